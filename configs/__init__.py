@@ -1,0 +1,1 @@
+"""Typed settings and their TOML presets."""

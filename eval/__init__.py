@@ -1,0 +1,1 @@
+"""What runs away from the operation."""

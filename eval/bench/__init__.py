@@ -1,0 +1,1 @@
+"""Measurements of a bundle's accuracy and speed."""

@@ -1,0 +1,1 @@
+"""Simulated capsulorhexis video with known tips, eye, path and skill."""

@@ -1,0 +1,1 @@
+"""Trained networks to a checked ONNX bundle."""

@@ -1,0 +1,1 @@
+"""Model bundles: ONNX graphs with their manifest."""

@@ -1,0 +1,1 @@
+"""The case folder, and the runs that fill it."""

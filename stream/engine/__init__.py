@@ -1,0 +1,1 @@
+"""Frames to tips, measures and scores, with no socket, clock or file."""

@@ -1,0 +1,1 @@
+"""The monitor's processes and the wire between them."""

@@ -1,0 +1,1 @@
+"""One reader for files, stills, devices and URLs."""
