@@ -1,0 +1,111 @@
+"""Packets to pictures, going on past damage."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import av.error
+from av import Packet, VideoFrame, VideoStream
+from av.format import Flags
+
+from .colour import settle_colour_matrix
+from .layout import Layout, layout_of
+from .refusal import Refusal, check_size
+
+_FORMATS_WITHOUT_PRESENTATION_TIMES = ("avi", "asf")
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A picture as stored, with what the source says about it."""
+
+    picture: VideoFrame
+    layout: Layout
+    interlaced: bool
+    stamp_s: float | None  # On the source's own clock, which may jump.
+    duration_s: float
+    lost_before_s: float  # For the first picture: how much of the video's start was too damaged to show.
+
+
+def clock_may_jump(stream: VideoStream) -> bool:
+    """Whether the format is one, like MPEG-TS, that can be cut and joined at any byte."""
+    return bool(stream.container.format.flags & Flags.ts_discont.value)
+
+
+class Decoder:
+    """Decodes one stream from its start."""
+
+    def __init__(self, stream: VideoStream, is_still: bool = False) -> None:
+        self._stream = stream
+        self._codec = stream.codec_context
+        self._is_still = is_still
+        # With more threads, FFmpeg hides errors and conceals damage differently from one machine to the next.
+        self._codec.thread_count = 1
+        if is_still:
+            self._codec.options = {"err_detect": "explode"}
+        # The container overrules the codec. Where they agree, follow the codec, which can change in mid-stream.
+        stated_aspect = stream.sample_aspect_ratio
+        self._container_aspect = stated_aspect if stated_aspect != self._codec.sample_aspect_ratio else None
+        self._stamped_in_decoding_order = stream.container.format.name in _FORMATS_WITHOUT_PRESENTATION_TIMES
+        self._opening_stamp: int | None = None
+
+    def decode(self, packets: Iterable[Packet]) -> Iterator[Decoded]:
+        layout, stored_size = None, None
+        for picture in self._pictures(packets):
+            is_first = layout is None
+            # HEVC stores each field as a picture of its own; an "interlaced" PNG is merely stored in passes.
+            is_single_field = picture.interlaced_frame and self._codec.name == "hevc"
+            interlaced = picture.interlaced_frame and self._codec.name not in ("hevc", "png", "apng")
+            # Stereo and rotation messages come with a key frame and hold until the next.
+            if layout is None or picture.key_frame or stored_size != (picture.width, picture.height):
+                stored_size = (picture.width, picture.height)
+                check_size(*stored_size)
+                pixel_aspect = self._container_aspect or self._codec.sample_aspect_ratio or Fraction(1)
+                layout = layout_of(picture, pixel_aspect, is_single_field)
+            settle_colour_matrix(picture, self._is_still)
+            yield Decoded(
+                picture,
+                layout,
+                interlaced,
+                stamp_s=self._seconds(picture.dts if self._stamped_in_decoding_order else picture.pts),
+                duration_s=self._seconds(picture.duration) or float(1 / (self._stream.guessed_rate or 25)),
+                lost_before_s=self._lost_before_s(picture) if is_first else 0.0,
+            )
+        if layout is None:
+            raise Refusal(f"no picture can be decoded: its {self._codec.name} data is damaged or missing")
+
+    def _pictures(self, packets: Iterable[Packet]) -> Iterator[VideoFrame]:
+        has_key_frame = False
+        for index, packet in enumerate(packets):
+            if index == 0 and self._lacks_presentation_time(packet):
+                self._stamped_in_decoding_order = True
+            if not has_key_frame:
+                self._codec.flush_buffers()  # Before a key frame, some decoders paint on grey.
+            pictures = self._decode_packet(packet)
+            has_key_frame = has_key_frame or (packet.is_keyframe and pictures is not None)
+            if self._opening_stamp is None and not packet.is_discard and (has_key_frame or pictures is None):
+                self._opening_stamp = packet.dts if self._stamped_in_decoding_order else packet.pts
+            if has_key_frame and pictures:
+                yield from pictures
+        if has_key_frame:
+            yield from self._decode_packet(None) or ()
+
+    def _decode_packet(self, packet: Packet | None) -> list[VideoFrame] | None:
+        """The pictures that this packet completes, or None if it is damaged."""
+        try:
+            return self._codec.decode(packet)
+        except av.error.FFmpegError:
+            return None
+
+    def _lacks_presentation_time(self, first: Packet) -> bool:
+        """A codec that reorders cannot show a packet the moment it is decoded, as a raw stream put in MP4 claims."""
+        return bool(self._codec.has_b_frames) and first.pts == first.dts and not clock_may_jump(self._stream)
+
+    def _lost_before_s(self, first: VideoFrame) -> float:
+        if self._opening_stamp is None or first.pts is None or clock_may_jump(self._stream):
+            return 0.0
+        return max(0.0, self._seconds(first.pts - self._opening_stamp) or 0.0)
+
+    def _seconds(self, ticks: int | None) -> float | None:
+        time_base = self._stream.time_base
+        return None if ticks is None or time_base is None else float(ticks * time_base)

@@ -1,0 +1,69 @@
+"""A decoded picture with its time, converted to RGB only at the sizes that are asked for."""
+
+import threading
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from av import VideoFrame
+from av.video.reformatter import Interpolation, VideoReformatter
+from numpy.typing import NDArray
+
+# Without the last three, swscale halves the chroma's width and darkens the picture by a level or two.
+_AREA_AVERAGE = (
+    Interpolation.AREA | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP | Interpolation.ACCURATE_RND
+)
+
+
+class _Scalers(threading.local):
+    """One scaler for each thread and conversion: a scaler is costly to set up and cannot be shared."""
+
+    def __init__(self) -> None:
+        self.for_conversion = lru_cache(maxsize=16)(lambda *_conversion: VideoReformatter())
+
+
+_scalers = _Scalers()
+
+
+class Frame:
+    """One upright picture, safe to convert on any thread.
+
+    `time` is in seconds from the first frame, and `size_wh` is the size in square pixels.
+    """
+
+    __slots__ = ("_picture", "_rgb", "size_wh", "time")
+
+    def __init__(self, picture: VideoFrame, time: float, size_wh: tuple[int, int]) -> None:
+        self.time = time
+        self.size_wh = size_wh
+        self._picture = picture
+        self._rgb: NDArray[np.uint8] | None = None
+
+    @classmethod
+    def from_rgb(cls, rgb: NDArray[np.uint8], time: float = 0.0) -> Self:
+        """Copy a height x width x 3 array into a frame, so that it is scaled as video is."""
+        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.size == 0:
+            raise ValueError(f"expected height x width x 3 of uint8, got {rgb.shape} of {rgb.dtype}")
+        picture = VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
+        return cls(picture, time, (picture.width, picture.height))
+
+    @property
+    def rgb(self) -> NDArray[np.uint8]:
+        """The picture at `size_wh`, converted on first use."""
+        if self._rgb is None:  # Not `cached_property`: in Python 3.11 all instances share its lock.
+            self._rgb = self.resized(self.size_wh)
+        return self._rgb
+
+    def resized(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
+        """The whole picture stretched to `size_wh` by area averaging, as a new contiguous RGB array."""
+        width, height = size_wh
+        if width < 1 or height < 1:
+            raise ValueError(f"expected a positive width and height, got {size_wh}")
+        picture = self._picture
+        scaler = _scalers.for_conversion(picture.width, picture.height, picture.format.name, width, height)
+        scaled = scaler.reformat(picture, width, height, "rgb24", interpolation=_AREA_AVERAGE, threads=1)
+        # Always a copy: rows may be padded, and an RGB source comes back as the decoder's own buffer.
+        return np.array(scaled.to_ndarray(), dtype=np.uint8, order="C")
+
+    def __repr__(self) -> str:
+        return f"Frame(time={self.time:.3f}, size_wh={self.size_wh})"

@@ -1,0 +1,86 @@
+"""How a stored picture is meant to be shown: which view, which way up and in what shape."""
+
+import struct
+from dataclasses import dataclass
+from fractions import Fraction
+
+from av import VideoFrame
+
+from .refusal import Refusal, check_size
+
+Filter = tuple[str, str]  # An FFmpeg filter's name and arguments.
+
+# Values of FFmpeg's AVStereo3DType.
+_SINGLE_VIEW = (0, 8)
+_SIDE_BY_SIDE = (1, 5)
+_TOP_AND_BOTTOM = 2
+
+# A factor of two apart, so that only one of "squeezed" and "whole" fits. 5:4 to 21:9 lie between.
+_NARROWEST_VIEW, _WIDEST_VIEW = Fraction(6, 5), Fraction(12, 5)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The filters that turn a stored picture upright, and the size at which to show the result."""
+
+    filters: tuple[Filter, ...]
+    size_wh: tuple[int, int]
+
+
+def layout_of(picture: VideoFrame, pixel_aspect: Fraction, is_single_field: bool = False) -> Layout:
+    width, height, filters = picture.width, picture.height, []
+    if view := _left_view(picture):
+        width, height, left, top = view
+        filters.append(("crop", f"{width}:{height}:{left}:{top}"))
+
+    aspect = width * pixel_aspect / height
+    if view or is_single_field:
+        aspect = _unsqueezed(aspect)
+        height = max(height, round(width / aspect))
+    width = max(1, round(height * aspect))
+    check_size(width, height)
+
+    transposed, mirrored, upside_down = _orientation(picture)
+    if transposed:
+        filters.append(("transpose", "cclock_flip"))
+        width, height = height, width
+    if mirrored:
+        filters.append(("hflip", ""))
+    if upside_down:
+        filters.append(("vflip", ""))
+    return Layout(tuple(filters), (width, height))
+
+
+def _left_view(picture: VideoFrame) -> tuple[int, int, int, int] | None:
+    """Width, height, left and top of the left eye's view, or None if there is only one view."""
+    stereo = picture.side_data.get("STEREO3D")
+    if stereo is None:
+        return None
+    packing, flags = struct.unpack_from("2i", bytes(stereo))
+    right_first = flags & 1
+    if packing in _SINGLE_VIEW:
+        return None
+    if packing in _SIDE_BY_SIDE:
+        return picture.width // 2, picture.height, right_first * (picture.width // 2), 0
+    if packing == _TOP_AND_BOTTOM:
+        return picture.width, picture.height // 2, 0, right_first * (picture.height // 2)
+    raise Refusal("its two stereo views are interleaved; export one view, or both side by side")
+
+
+def _unsqueezed(aspect: Fraction) -> Fraction:
+    """No flag says reliably whether half a picture was squeezed to fit, so its shape has to tell."""
+    if aspect < _NARROWEST_VIEW:
+        return aspect * 2
+    return aspect / 2 if aspect >= _WIDEST_VIEW else aspect
+
+
+def _orientation(picture: VideoFrame) -> tuple[bool, bool, bool]:
+    """Whether to transpose, then flip left to right, then flip top to bottom."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, False, False
+    # The stored point (x, y) is shown at (a x + c y, b x + d y).
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    if abs(b) + abs(c) > abs(a) + abs(d):
+        return True, c < 0, b < 0
+    return False, a < 0, d < 0

@@ -1,0 +1,125 @@
+"""Reading from a network stream or a capture device."""
+
+import errno
+import re
+import sys
+import time
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import av.error
+from av import Packet
+from av.container import InputContainer
+
+from ..errors import InputError
+from .decoding import Decoded, Decoder
+from .filtering import upright_frames
+from .frame import Frame
+from .redaction import redact
+from .refusal import Refusal
+from .streams import read_packets, video_stream
+from .timeline import place_in_time
+
+OPEN_TIMEOUT_S = 5.0
+READ_TIMEOUT_S = 3.0
+PICTURE_TIMEOUT_S = 15.0  # Longer, since a stream that is joined late shows nothing until its next key frame.
+
+_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "udp", "tcp", "http", "https")
+_SHORT_PROBE = {"analyzeduration": "200000", "fpsprobesize": "0"}
+# No "file": what a server sends must not make FFmpeg read this machine's disk.
+_NETWORK_ONLY = {"protocol_whitelist": ",".join((*_SCHEMES, "rtp", "tls", "crypto", "httpproxy"))}
+_HANG_UPS = (errno.ECONNRESET, errno.EPIPE, errno.EIO)  # HTTP and RTMP report a closed connection as EIO.
+
+
+class _Address(NamedTuple):
+    name: str
+    device_format: str | None  # None for a URL.
+
+
+def read_live(source: str) -> Generator[Frame, None, None]:
+    """Yield frames from a URL or a capture device until it hangs up. A stall or failure raises `InputError`."""
+    try:
+        yield from _frames(_address_of(source))
+        return
+    except Refusal as refusal:
+        cause = str(refusal)
+    except av.error.ExitError:
+        cause = f"the source stalled: nothing came for {READ_TIMEOUT_S:g} s"
+    except av.error.FFmpegError as error:
+        cause = f"the source failed ({error.strerror})"
+    # Raised outside the handlers: FFmpeg's error holds the whole URL, and `from None` would only hide it.
+    raise InputError(f"{redact(source)}: {cause}")
+
+
+def _address_of(source: str) -> _Address:
+    scheme, is_url, rest = source.partition("://")
+    if is_url and scheme.lower() in _SCHEMES:
+        return _Address(f"{scheme.lower()}://{rest}", None)
+    if scheme.lower() == "file" or (not is_url and Path(source).is_file()):
+        raise Refusal("it is a file, not a live source; play it with `rhexis replay`")
+    if is_url:
+        raise Refusal(f"expected a URL that starts with one of {', '.join(_SCHEMES)}")
+    if sys.platform == "win32":
+        return _Address(f"video={source.removeprefix('video=')}", "dshow")
+    if sys.platform == "darwin":
+        return _Address(source, "avfoundation")
+    device = f"/dev/video{source}" if re.fullmatch(r"[0-9]+", source) else source
+    if not Path(device).is_char_device():
+        raise Refusal("there is no such capture device; expected a URL, /dev/videoN or its number N")
+    return _Address(device, "v4l2")
+
+
+def _open(address: _Address) -> InputContainer:
+    started_s = time.monotonic()
+    try:
+        return av.open(
+            address.name,
+            "r",
+            format=address.device_format,
+            container_options=_SHORT_PROBE if address.device_format else _SHORT_PROBE | _NETWORK_ONLY,
+            metadata_errors="replace",
+            timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
+        )
+    except av.error.FFmpegError as error:
+        # Each protocol reports a timeout as a different error, so ask the clock.
+        if time.monotonic() - started_s >= OPEN_TIMEOUT_S:
+            raise Refusal(f"timed out: no video came within {OPEN_TIMEOUT_S:g} s") from None
+        raise Refusal(f"it cannot be opened ({error.strerror})") from None
+
+
+def _frames(address: _Address) -> Iterator[Frame]:
+    with _open(address) as container:
+        pictures = _Receiver(container, is_network=address.device_format is None).pictures()
+        yield from upright_frames(place_in_time(pictures, clock_may_jump=True))
+
+
+class _Receiver:
+    """Decodes a live container, and gives up if data keeps coming but pictures do not."""
+
+    def __init__(self, container: InputContainer, is_network: bool) -> None:
+        self._container = container
+        self._stream = video_stream(container)
+        self._is_network = is_network
+        self._waiting_since_s = time.monotonic()
+
+    def pictures(self) -> Iterator[Decoded]:
+        # Bare JPEGs, as from a web camera, carry no times, and FFmpeg would make up 25 fps.
+        format_name = self._container.format.name
+        timed_by_arrival = format_name.endswith(("mpjpeg", "mjpeg", "_pipe"))
+        for decoded in Decoder(self._stream).decode(self._packets()):
+            stamp_s = time.perf_counter() if timed_by_arrival else decoded.stamp_s
+            yield replace(decoded, stamp_s=stamp_s, lost_before_s=0.0)
+            self._waiting_since_s = time.monotonic()
+
+    def _packets(self) -> Iterator[Packet]:
+        try:
+            for packet in read_packets(self._container):
+                if time.monotonic() - self._waiting_since_s > PICTURE_TIMEOUT_S:
+                    raise Refusal(f"the source stalled: data came, but no picture for {PICTURE_TIMEOUT_S:g} s")
+                if packet.stream_index == self._stream.index:
+                    yield packet
+        except av.error.FFmpegError as error:
+            if not (self._is_network and error.errno in _HANG_UPS):
+                raise

@@ -1,0 +1,77 @@
+"""Opening a file so that FFmpeg can reach nothing else, and naming the cause when that fails."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import av.error
+from av.container import InputContainer
+
+from ..errors import InputError
+from .refusal import Refusal
+
+_OPTIONS = {"protocol_whitelist": "none"}  # Playlists and scripts could otherwise open other files and URLs.
+_MP4_FIRST_BOXES = (b"ftyp", b"mdat", b"wide", b"free")
+_PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD")
+
+
+class _NamelessFile:
+    """Makes FFmpeg judge a file by its content: it takes names for URLs, for patterns and for formats."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.tell, self._seek = file.read, file.tell, file.seek
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._seek(offset, whence)
+        except OSError:  # A damaged index can point anywhere, and FFmpeg expects to be told by a negative result.
+            return -1
+
+
+@contextmanager
+def open_file(path: str | os.PathLike[str]) -> Iterator[InputContainer]:
+    """Open a media file. Any failure, also within the block, becomes an `InputError` that names it."""
+    try:
+        _check_is_file_with_content(Path(path))
+        with Path(path).open("rb", buffering=0) as file, _open_container(file) as container:
+            yield container
+    except Refusal as refusal:
+        raise InputError(f"{path}: {refusal}") from None
+    except (OSError, av.error.FFmpegError) as error:
+        raise InputError(f"{path}: it cannot be read ({error.strerror})") from error
+
+
+def _check_is_file_with_content(path: Path) -> None:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise Refusal("there is no such file") from None
+    if stat.S_ISDIR(status.st_mode):
+        raise Refusal("it is a folder, not a file")
+    if not stat.S_ISREG(status.st_mode):
+        raise Refusal("it is a device or a pipe, not a file")
+    if status.st_size == 0:
+        raise Refusal("the file is empty")
+
+
+def _open_container(file: BinaryIO) -> InputContainer:
+    try:
+        return av.open(_NamelessFile(file), "r", container_options=_OPTIONS, metadata_errors="replace")
+    except av.error.FFmpegError:
+        raise Refusal(_why_unopenable(file)) from None
+
+
+def _why_unopenable(file: BinaryIO) -> str:
+    """FFmpeg says only "invalid data", whatever the cause."""
+    file.seek(0)
+    head = file.read(4096)
+    if head[4:8] in _MP4_FIRST_BOXES:
+        return "its index (moov) is missing or damaged: the recording was never finalised, or the copy is incomplete"
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or all(byte >= 32 or byte in b"\t\n\r" for byte in head):
+        if any(mark in head for mark in _PLAYLIST_MARKS):
+            return "it is a playlist that points to other files; give the video itself"
+        return "it is text, not a video or an image"
+    return "it is in no known video or image format, or its header is damaged"
