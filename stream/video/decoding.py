@@ -6,11 +6,11 @@ from fractions import Fraction
 
 import av.error
 from av import Packet, VideoFrame, VideoStream
-from av.format import Flags
 
 from .colour import settle_colour_matrix
 from .layout import Layout, layout_of
 from .refusal import Refusal, check_size
+from .streams import clock_may_jump, has_timestamps
 
 _FORMATS_WITHOUT_PRESENTATION_TIMES = ("avi", "asf")
 
@@ -27,11 +27,6 @@ class Decoded:
     lost_before_s: float  # For the first picture: how much of the video's start was too damaged to show.
 
 
-def clock_may_jump(stream: VideoStream) -> bool:
-    """Whether the format is one, like MPEG-TS, that can be cut and joined at any byte."""
-    return bool(stream.container.format.flags & Flags.ts_discont.value)
-
-
 class Decoder:
     """Decodes one stream from its start."""
 
@@ -41,18 +36,21 @@ class Decoder:
         self._is_still = is_still
         # With more threads, FFmpeg hides errors and conceals damage differently from one machine to the next.
         self._codec.thread_count = 1
-        if is_still:
+        if is_still and self._codec.name == "mjpeg":  # Or half a JPEG would pass for a whole one.
             self._codec.options = {"err_detect": "explode"}
         # The container overrules the codec. Where they agree, follow the codec, which can change in mid-stream.
         stated_aspect = stream.sample_aspect_ratio
         self._container_aspect = stated_aspect if stated_aspect != self._codec.sample_aspect_ratio else None
         self._stamped_in_decoding_order = stream.container.format.name in _FORMATS_WITHOUT_PRESENTATION_TIMES
-        self._opening_stamp: int | None = None
+        self._has_timestamps = has_timestamps(stream)
+        self._opening: Packet | None = None  # The first that is meant to be shown, even if it is damaged.
+        self._first_key: Packet | None = None  # The first that decoding can start from.
 
     def decode(self, packets: Iterable[Packet]) -> Iterator[Decoded]:
-        layout, stored_size = None, None
+        layout, stored_size, in_first_group = None, None, True
         for picture in self._pictures(packets):
             is_first = layout is None
+            in_first_group = in_first_group and (is_first or not picture.key_frame)
             # HEVC stores each field as a picture of its own; an "interlaced" PNG is merely stored in passes.
             is_single_field = picture.interlaced_frame and self._codec.name == "hevc"
             interlaced = picture.interlaced_frame and self._codec.name not in ("hevc", "png", "apng")
@@ -68,26 +66,27 @@ class Decoder:
                 layout,
                 interlaced,
                 stamp_s=self._seconds(picture.dts if self._stamped_in_decoding_order else picture.pts),
-                duration_s=self._seconds(picture.duration) or float(1 / (self._stream.guessed_rate or 25)),
+                duration_s=self._duration_s(picture, in_first_group),
                 lost_before_s=self._lost_before_s(picture) if is_first else 0.0,
             )
         if layout is None:
             raise Refusal(f"no picture can be decoded: its {self._codec.name} data is damaged or missing")
 
     def _pictures(self, packets: Iterable[Packet]) -> Iterator[VideoFrame]:
-        has_key_frame = False
         for index, packet in enumerate(packets):
             if index == 0 and self._lacks_presentation_time(packet):
                 self._stamped_in_decoding_order = True
-            if not has_key_frame:
+            if self._first_key is None:
                 self._codec.flush_buffers()  # Before a key frame, some decoders paint on grey.
             pictures = self._decode_packet(packet)
-            has_key_frame = has_key_frame or (packet.is_keyframe and pictures is not None)
-            if self._opening_stamp is None and not packet.is_discard and (has_key_frame or pictures is None):
-                self._opening_stamp = packet.dts if self._stamped_in_decoding_order else packet.pts
-            if has_key_frame and pictures:
+            if self._first_key is None and packet.is_keyframe and pictures is not None:
+                self._first_key = packet
+            has_started = self._first_key is not None
+            if self._opening is None and not packet.is_discard and (has_started or pictures is None):
+                self._opening = packet
+            if has_started and pictures:
                 yield from pictures
-        if has_key_frame:
+        if self._first_key is not None:
             yield from self._decode_packet(None) or ()
 
     def _decode_packet(self, packet: Packet | None) -> list[VideoFrame] | None:
@@ -101,10 +100,21 @@ class Decoder:
         """A codec that reorders cannot show a packet the moment it is decoded, as a raw stream put in MP4 claims."""
         return bool(self._codec.has_b_frames) and first.pts == first.dts and not clock_may_jump(self._stream)
 
+    def _duration_s(self, picture: VideoFrame, in_first_group: bool) -> float:
+        # A raw stream's packets follow a change of rate, which the codec does not. But they may last only a field,
+        # and until the first whole header their duration is a guess.
+        if not self._has_timestamps and self._codec.framerate and (in_first_group or picture.interlaced_frame):
+            return float(1 / self._codec.framerate)
+        return self._seconds(picture.duration) or float(1 / (self._stream.guessed_rate or 25))
+
     def _lost_before_s(self, first: VideoFrame) -> float:
-        if self._opening_stamp is None or first.pts is None or clock_may_jump(self._stream):
+        if self._opening is None or self._first_key is None or clock_may_jump(self._stream):
             return 0.0
-        return max(0.0, self._seconds(first.pts - self._opening_stamp) or 0.0)
+        if self._stamped_in_decoding_order:
+            meant, shown = self._opening.dts, self._first_key.dts
+        else:
+            meant, shown = self._opening.pts, first.pts
+        return 0.0 if meant is None or shown is None else self._seconds(max(0, shown - meant)) or 0.0
 
     def _seconds(self, ticks: int | None) -> float | None:
         time_base = self._stream.time_base

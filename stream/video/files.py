@@ -7,12 +7,12 @@ import av
 from av import VideoStream
 from av.container import InputContainer
 
-from .decoding import Decoder, clock_may_jump
+from .decoding import Decoder
 from .filtering import upright_frames
 from .frame import Frame
 from .opening import open_file
 from .refusal import Refusal
-from .streams import read_packets, video_stream
+from .streams import clock_may_jump, read_packets, tells_time, video_stream
 from .timeline import place_in_time
 
 VIDEO_SUFFIXES = frozenset(
@@ -59,6 +59,8 @@ def _moving_stream(container: InputContainer) -> VideoStream:
     stream = video_stream(container)
     if _is_still(stream):
         raise Refusal("it is a still image, not a video")
+    if not tells_time(stream):
+        raise Refusal("it has no timestamps and states no frame rate; put it in a container, such as MP4, at its rate")
     return stream
 
 

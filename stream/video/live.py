@@ -3,10 +3,10 @@
 import errno
 import re
 import sys
-import time
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
+from time import monotonic, perf_counter
 from typing import NamedTuple
 
 import av.error
@@ -19,7 +19,7 @@ from .filtering import upright_frames
 from .frame import Frame
 from .redaction import redact
 from .refusal import Refusal
-from .streams import read_packets, video_stream
+from .streams import FOLLOW_RENUMBERED_STREAMS, read_packets, tells_time, video_stream
 from .timeline import place_in_time
 
 OPEN_TIMEOUT_S = 5.0
@@ -30,6 +30,7 @@ _SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "udp", "tcp", "http", "https")
 _SHORT_PROBE = {"analyzeduration": "200000", "fpsprobesize": "0"}
 # No "file": what a server sends must not make FFmpeg read this machine's disk.
 _NETWORK_ONLY = {"protocol_whitelist": ",".join((*_SCHEMES, "rtp", "tls", "crypto", "httpproxy"))}
+_URL_OPTIONS = _SHORT_PROBE | _NETWORK_ONLY | FOLLOW_RENUMBERED_STREAMS
 _HANG_UPS = (errno.ECONNRESET, errno.EPIPE, errno.EIO)  # HTTP and RTMP report a closed connection as EIO.
 
 
@@ -47,7 +48,7 @@ def read_live(source: str) -> Generator[Frame, None, None]:
         cause = str(refusal)
     except av.error.ExitError:
         cause = f"the source stalled: nothing came for {READ_TIMEOUT_S:g} s"
-    except av.error.FFmpegError as error:
+    except (av.error.FFmpegError, OSError) as error:
         cause = f"the source failed ({error.strerror})"
     # Raised outside the handlers: FFmpeg's error holds the whole URL, and `from None` would only hide it.
     raise InputError(f"{redact(source)}: {cause}")
@@ -72,19 +73,19 @@ def _address_of(source: str) -> _Address:
 
 
 def _open(address: _Address) -> InputContainer:
-    started_s = time.monotonic()
+    started_s = monotonic()
     try:
         return av.open(
             address.name,
             "r",
             format=address.device_format,
-            container_options=_SHORT_PROBE if address.device_format else _SHORT_PROBE | _NETWORK_ONLY,
+            container_options=_SHORT_PROBE if address.device_format else _URL_OPTIONS,
             metadata_errors="replace",
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
         )
     except av.error.FFmpegError as error:
         # Each protocol reports a timeout as a different error, so ask the clock.
-        if time.monotonic() - started_s >= OPEN_TIMEOUT_S:
+        if monotonic() - started_s >= OPEN_TIMEOUT_S:
             raise Refusal(f"timed out: no video came within {OPEN_TIMEOUT_S:g} s") from None
         raise Refusal(f"it cannot be opened ({error.strerror})") from None
 
@@ -102,21 +103,19 @@ class _Receiver:
         self._container = container
         self._stream = video_stream(container)
         self._is_network = is_network
-        self._waiting_since_s = time.monotonic()
+        self._waiting_since_s = monotonic()
 
     def pictures(self) -> Iterator[Decoded]:
-        # Bare JPEGs, as from a web camera, carry no times, and FFmpeg would make up 25 fps.
-        format_name = self._container.format.name
-        timed_by_arrival = format_name.endswith(("mpjpeg", "mjpeg", "_pipe"))
+        timed_by_arrival = not tells_time(self._stream)  # As with the bare JPEGs of a web camera.
         for decoded in Decoder(self._stream).decode(self._packets()):
-            stamp_s = time.perf_counter() if timed_by_arrival else decoded.stamp_s
+            stamp_s = perf_counter() if timed_by_arrival else decoded.stamp_s
             yield replace(decoded, stamp_s=stamp_s, lost_before_s=0.0)
-            self._waiting_since_s = time.monotonic()
+            self._waiting_since_s = monotonic()
 
     def _packets(self) -> Iterator[Packet]:
         try:
             for packet in read_packets(self._container):
-                if time.monotonic() - self._waiting_since_s > PICTURE_TIMEOUT_S:
+                if monotonic() - self._waiting_since_s > PICTURE_TIMEOUT_S:
                     raise Refusal(f"the source stalled: data came, but no picture for {PICTURE_TIMEOUT_S:g} s")
                 if packet.stream_index == self._stream.index:
                     yield packet

@@ -12,8 +12,10 @@ from av.container import InputContainer
 
 from ..errors import InputError
 from .refusal import Refusal
+from .streams import FOLLOW_RENUMBERED_STREAMS
 
-_OPTIONS = {"protocol_whitelist": "none"}  # Playlists and scripts could otherwise open other files and URLs.
+# With any protocol allowed, playlists and scripts could open other files and URLs.
+_OPTIONS = {"protocol_whitelist": "none"} | FOLLOW_RENUMBERED_STREAMS
 _MP4_FIRST_BOXES = (b"ftyp", b"mdat", b"wide", b"free")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD")
 

@@ -5,12 +5,17 @@ from collections.abc import Iterator
 import av.error
 from av import Packet, VideoStream
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 from .refusal import Refusal, check_size
 
+# Joined transport streams may number their video differently, and the second part would go unread.
+FOLLOW_RENUMBERED_STREAMS = {"merge_pmt_versions": "1"}
+
 _COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
 _MOST_ERRORS_IN_A_ROW = 1000
+_HIGHEST_FRAME_RATE = 500  # Some encoders state their clock's tick rate in its place.
 
 
 def video_stream(container: InputContainer) -> VideoStream:
@@ -27,8 +32,35 @@ def video_stream(container: InputContainer) -> VideoStream:
     return stream
 
 
+def clock_may_jump(stream: VideoStream) -> bool:
+    """Whether the format is one, like MPEG-TS, that can be cut and joined at any byte."""
+    return bool(stream.container.format.flags & Flags.ts_discont.value)
+
+
+def has_timestamps(stream: VideoStream) -> bool:
+    container_format = stream.container.format
+    return not (container_format.flags & Flags.no_timestamps.value or container_format.name.endswith("_pipe"))
+
+
+def tells_time(stream: VideoStream) -> bool:
+    """Whether there are timestamps or a frame rate. With neither, FFmpeg makes up 25 fps."""
+    return has_timestamps(stream) or 0 < (stream.codec_context.framerate or 0) <= _HIGHEST_FRAME_RATE
+
+
 def read_packets(container: InputContainer) -> Iterator[Packet]:
     """The packets of every stream, going on past damage in the container."""
+    is_transport_stream = container.format.name == "mpegts"
+    positions: dict[int, int] = {}
+    for packet in _demux(container):
+        if is_transport_stream and packet.pos is not None:
+            # The last packet before a renumbering turns up at the very end, where it would spoil the picture.
+            if packet.pos < positions.get(packet.stream_index, 0):
+                continue
+            positions[packet.stream_index] = packet.pos
+        yield packet
+
+
+def _demux(container: InputContainer) -> Iterator[Packet]:
     errors_in_a_row = 0
     while errors_in_a_row < _MOST_ERRORS_IN_A_ROW:
         try:
