@@ -1,6 +1,9 @@
 """What runs during the operation."""
 
+from .case.batch import analyze
+from .case.reader import open_case
+from .case.record import Case
 from .errors import InputError
 from .video import Frame, read_frames
 
-__all__ = ["Frame", "InputError", "read_frames"]
+__all__ = ["Case", "Frame", "InputError", "analyze", "open_case", "read_frames"]

@@ -1,0 +1,78 @@
+"""Every setting, with its type and range. The values live in the presets."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+Share = Annotated[float, Field(ge=0, le=1)]
+# The networks halve the picture five times.
+PictureSide = Annotated[int, Field(gt=0, le=2048, multiple_of=32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class MeasureSettings(Section):
+    limbus_mm: Annotated[float, Field(ge=5, le=20)]
+    cutoff_hz: Annotated[float, Field(ge=0.5, le=12)]
+    min_tracked_fraction: Share
+    max_lost_fraction: Share
+
+
+class TrackerSettings(Section):
+    size_wh: tuple[PictureSide, PictureSide]
+    stem_widths: tuple[PositiveInt, PositiveInt]
+    bottlenecks: NonNegativeInt
+    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
+    modules: tuple[PositiveInt, PositiveInt, PositiveInt]
+    blocks: PositiveInt
+    tip_threshold: Share
+
+
+class TipTrainingSettings(Section):
+    steps: PositiveInt
+    batch: PositiveInt
+    crop: PictureSide
+    learning_rate: PositiveFloat
+    positive_weight: PositiveFloat
+    muon: bool
+    phantom_cases: PositiveInt
+
+
+class AttentionSettings(Section):
+    bottleneck: bool
+    widths: tuple[PositiveInt, ...]
+    depths: tuple[PositiveInt, ...]
+    feature_width: NonNegativeInt
+    attention: bool
+    attention_width: PositiveInt
+    lstm_width: PositiveInt
+    context_change: bool
+    rate_hz: PositiveFloat
+    window: Annotated[int, Field(ge=2)]
+    hop: PositiveInt
+
+
+class TcnSettings(Section):
+    widths: tuple[PositiveInt, ...]
+    kernel: PositiveInt
+    rate_hz: PositiveFloat
+
+
+class SkillTrainingSettings(Section):
+    encoder_cases: PositiveInt
+    encoder_steps: PositiveInt
+    head_cases: Annotated[int, Field(ge=10)]
+    head_steps: PositiveInt
+    tcn_cases: Annotated[int, Field(ge=10)]
+    tcn_steps: PositiveInt
+
+
+class Settings(Section):
+    measures: MeasureSettings
+    tracker: TrackerSettings
+    tip_training: TipTrainingSettings
+    attention: AttentionSettings
+    tcn: TcnSettings
+    skill_training: SkillTrainingSettings

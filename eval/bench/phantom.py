@@ -1,0 +1,44 @@
+"""Runs whole phantom videos through a bundle, as `rhexis analyze` does, and compares with their truth."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from ...configs import load_settings
+from ...stream.bundle import Networks
+from ...stream.case.batch import analyze_video
+from ..phantom.video import write_case
+
+SIZE_WH = (640, 480)
+# An odd count, so that each rate meets both classes.
+FRAME_RATES = (59.94, 25, 30)
+
+
+def validate_on_phantom(networks: Networks, seeds: Iterable[int]) -> dict[str, Any]:
+    """A withheld score counts as 0.5, so that withholding cannot raise an AUC."""
+    settings = load_settings().measures
+    experts, path_errors, skills = [], [], []
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as scratch:
+            video = Path(scratch) / "phantom.mp4"
+            truth = write_case(video, seed, SIZE_WH, FRAME_RATES[seed % len(FRAME_RATES)])
+            (segment,) = analyze_video(video, Path(scratch), networks, settings)["segments"]
+        experts.append(truth["skill"] == "expert")
+        skills.append(segment["skill"])
+        if (path_mm := segment["measures"]["path_length_mm"]) is not None:
+            path_errors.append(path_mm / truth["path_length_mm"] - 1)
+
+    figures: dict[str, Any] = {"cases": len(experts), "measured": len(path_errors)}
+    if path_errors:
+        figures["path_error_mean"] = round(float(np.mean(path_errors)), 4)
+        figures["path_error_worst"] = round(max(path_errors, key=abs), 4)
+    if networks.bundle.manifest.skill:
+        figures["scored"] = sum(skill is not None for skill in skills)
+        for model in ("attention", "keypoints"):
+            scores = [skill[model] if skill else 0.5 for skill in skills]
+            figures[f"{model}_auc"] = round(float(roc_auc_score(experts, scores)), 3)
+    return figures

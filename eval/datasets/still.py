@@ -1,0 +1,40 @@
+"""A picture with its tips, eye and instrument mask."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ...stream.engine.geometry import Ellipse
+
+
+@dataclass(frozen=True)
+class Still:
+    rgb: np.ndarray
+    instruments: np.ndarray  # coverage, 0 to 255
+    tips: np.ndarray  # complex, x + iy
+    limbus: Ellipse | None
+    pupil: Ellipse | None
+    surgery: str
+    doubtful: bool = False  # the labels may be wrong
+
+    def warped(self, matrix: np.ndarray, size_wh: tuple[int, int]) -> "Still":
+        """Picture and labels under a 2x3 affine map. What lay outside the picture is black."""
+        return self._relabelled(
+            matrix, cv2.warpAffine(self.rgb, matrix, size_wh), cv2.warpAffine(self.instruments, matrix, size_wh)
+        )
+
+    def scaled(self, factor: float) -> "Still":
+        """Resized with area averaging, as the reader does it."""
+        height, width = self.instruments.shape
+        size_wh = round(width * factor), round(height * factor)
+        across, down = size_wh[0] / width, size_wh[1] / height
+        matrix = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+        method = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+        rgb, instruments = (cv2.resize(layer, size_wh, interpolation=method) for layer in (self.rgb, self.instruments))
+        return self._relabelled(matrix, rgb, instruments)
+
+    def _relabelled(self, matrix: np.ndarray, rgb: np.ndarray, instruments: np.ndarray) -> "Still":
+        x, y = matrix @ np.stack([np.real(self.tips), np.imag(self.tips), np.ones(len(self.tips))])
+        limbus, pupil = (ellipse and ellipse.mapped(matrix) for ellipse in (self.limbus, self.pupil))
+        return replace(self, rgb=rgb, instruments=instruments, tips=x + 1j * y, limbus=limbus, pupil=pupil)

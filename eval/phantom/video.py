@@ -1,0 +1,51 @@
+"""Writes a phantom as H.264."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from ...stream import InputError
+from ...stream.engine.trajectory import WOUND_MARGIN_MM
+from .motion import LIMBUS_MM
+from .scene import Phantom
+
+# What PyAV converts RGB with. Untagged, a large picture would be read as BT.709.
+BT601 = 6
+
+
+def write_video(
+    path: Path, pictures: Iterable[np.ndarray], fps: float, crf: int = 23, preset: str = "veryfast"
+) -> None:
+    rate = Fraction(fps).limit_denominator(1001)
+    with av.open(str(path.resolve()), "w") as container:
+        stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": preset})
+        assert isinstance(stream, av.VideoStream)
+        stream.codec_context.colorspace = BT601
+        stream.thread_count = 1  # x264 gives other pictures with other numbers of threads
+        for index, rgb in enumerate(pictures):
+            if index == 0:
+                stream.height, stream.width = rgb.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+        container.mux(stream.encode())
+
+
+def write_case(
+    path: Path, seed: int, size_wh: tuple[int, int], fps: float, track: Callable[[list[float]], Iterable[float]] = iter
+) -> dict[str, Any]:
+    """Write this seed's whole case, and return its truth. `track` may show progress through the frames' times."""
+    if path.exists() or path.suffix.lower() != ".mp4" or not path.parent.is_dir():
+        raise InputError(f"{path}: expected the name of a new .mp4 file in a folder that exists")
+    if size_wh[0] % 2 or size_wh[1] % 2:
+        raise InputError(f"{size_wh[0]}x{size_wh[1]}: H.264 needs an even width and height")
+    phantom = Phantom(seed, size_wh)
+    write_video(path, map(phantom.render, track(phantom.times(fps).tolist())), fps)
+    return {
+        "seed": seed,
+        "skill": "expert" if phantom.expert else "novice",
+        "duration_s": round(phantom.duration_s, 3),
+        "path_length_mm": round(phantom.path_length_mm(LIMBUS_MM / 2 + WOUND_MARGIN_MM), 2),
+    }

@@ -1,0 +1,59 @@
+"""The one training loop, resumable from its last checkpoint."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import Progress
+from torch import Tensor, nn
+
+from ...stream import InputError
+from .optimiser import Optimiser
+
+CHECKPOINT_EVERY = 250
+
+
+def training_device(choice: str) -> torch.device:
+    if choice == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda: PyTorch finds no CUDA device")
+    return torch.device("cuda" if choice != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it; emulated, it is far slower than float32."""
+    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def fit(
+    model: nn.Module,
+    loss_of_batch: Callable[[np.random.Generator], Tensor],
+    steps: int,
+    learning_rate: float,
+    checkpoint: Path,
+    progress: Progress,
+    muon: bool = False,
+) -> None:
+    """Train in place. Each step's batch comes from its own seed, so a resumed run equals an unbroken one."""
+    optimiser = Optimiser(model, learning_rate, steps, muon)
+    parts = {"model": model, "optimiser": optimiser}
+    if checkpoint.exists():
+        for name, state in torch.load(checkpoint, "cpu", weights_only=True).items():
+            parts[name].load_state_dict(state)
+
+    task = progress.add_task(checkpoint.stem, total=steps, completed=optimiser.steps_done)
+    model.train()
+    losses = []
+    for step in range(optimiser.steps_done, steps):
+        loss = loss_of_batch(np.random.default_rng([steps, step]))
+        optimiser.step(loss)
+        losses.append(loss.item())
+        progress.advance(task)
+        if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == steps:
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
+            partial.replace(checkpoint)
+            progress.console.print(f"{checkpoint.stem}: step {step + 1} of {steps}, loss {np.mean(losses):.4f}")
+            losses.clear()
+    model.eval()

@@ -1,0 +1,71 @@
+"""Trains both skill models on the phantom."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import Progress
+from safetensors.torch import save_model
+from torch import Tensor
+from torch.nn import functional
+
+from ...configs import Settings
+from ...export.run import SAMPLES, WEIGHTS, Run
+from ...models.skill import SkillNetworks
+from ...models.tcn import Tcn
+from ...stream import InputError
+from ..datasets.phantom_skill import random_clip, tracked_velocities
+from ..datasets.simulated import phantom_data
+from ..phantom.seeds import training_seeds
+from .attention import GUIDED_CHANNELS, train_encoder, train_head
+from .loop import fit
+
+BATCH = 64
+SHORTEST_CROP_S = 4
+EXPORT_SAMPLES = 4
+
+
+def train_skill(out: Path, settings: Settings, device: torch.device, progress: Progress) -> None:
+    if settings.attention.feature_width < GUIDED_CHANNELS:
+        raise InputError(
+            f"attention.feature_width is {settings.attention.feature_width}; training on the phantom caches every"
+            f" frame's features and needs them narrowed, to {GUIDED_CHANNELS} or more"
+        )
+    recipe = settings.skill_training
+    counts = {"encoder": recipe.encoder_cases, "head": recipe.head_cases, "tcn": recipe.tcn_cases}
+    seeds = {purpose: training_seeds(purpose, count) for purpose, count in counts.items()}
+    Run(kind="skill", settings=settings, data=[phantom_data(*seeds.values())], simulated=True).begin(out)
+
+    torch.manual_seed(0)
+    networks = SkillNetworks(settings.attention, settings.tcn).to(device)
+    train_encoder(networks.attention, settings, out, progress)
+    train_head(networks.attention, settings, out, progress)
+    cases = [tracked_velocities(seed, settings) for seed in progress.track(seeds["tcn"], description="phantom paths")]
+    _train_tcn(networks.tcn, cases, settings, out, progress)
+
+    clips = [random_clip(seed, seed % 2 == 0, settings)[0] for seed in seeds["head"][:EXPORT_SAMPLES]]
+    paths = [velocities for velocities, _ in cases[:EXPORT_SAMPLES]]
+    shortest = min(map(len, paths))
+    np.savez(out / SAMPLES, clips=np.stack(clips), velocities=np.stack([path[:shortest] for path in paths]))
+    save_model(networks, str(out / WEIGHTS))
+
+
+def _train_tcn(
+    tcn: Tcn, cases: list[tuple[np.ndarray, bool]], settings: Settings, out: Path, progress: Progress
+) -> None:
+    device = next(tcn.parameters()).device
+
+    def loss_of_batch(rng: np.random.Generator) -> Tensor:
+        chosen = [cases[index] for index in rng.integers(len(cases), size=BATCH)]
+        # From one rolling window up to a whole case, since the TCN will be given both.
+        longest = min(len(velocities) for velocities, _ in chosen)
+        length = rng.integers(min(round(SHORTEST_CROP_S * settings.tcn.rate_hz), longest), longest + 1)
+        crops = []
+        for velocities, _ in chosen:
+            angle = rng.uniform(0, 2 * np.pi)
+            turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]], np.float32)
+            crops.append(velocities[rng.integers(len(velocities) - length + 1) :][:length] @ turn)
+        labels = torch.tensor([int(expert) for _, expert in chosen], device=device)
+        return functional.cross_entropy(tcn(torch.from_numpy(np.stack(crops)).to(device)), labels)
+
+    fit(tcn, loss_of_batch, settings.skill_training.tcn_steps, 1e-3, out / "tcn.pt", progress)

@@ -1,0 +1,87 @@
+"""Turns a training run into a bundle. Nothing is written unless the graphs pass their check."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_model
+
+from ..models.skill import SkillNetworks
+from ..models.tracker import Tracker
+from ..stream import InputError
+from ..stream.bundle import Bundle, Networks, open_bundle
+from ..stream.bundle.folder import ENCODER_GRAPH, HEAD_GRAPH, SHIPPED, TCN_GRAPH, TRACKER_GRAPH, sha256, write_manifest
+from ..stream.bundle.manifest import Manifest, SkillModels
+from .check import check_skill, check_tracker
+from .graphs import OUTPUTS, HeadGraph, TcnGraph, write_graph
+from .run import SAMPLES, WEIGHTS, Run
+
+TRACKER_WEIGHTS, SKILL_WEIGHTS = "tracker.safetensors", "skill.safetensors"
+
+
+def export_bundle(run_folder: Path, out: Path, tracker_model: str = "default") -> Manifest:
+    """A skill run's bundle tracks with `tracker_model`."""
+    run = Run.read(run_folder)
+    if not (run_folder / WEIGHTS).exists():
+        raise InputError(f"{run_folder}: training has not finished; run the same command again to resume it")
+    if out.exists():
+        raise InputError(f"{out}: already exists; remove it or choose another folder")
+    with tempfile.TemporaryDirectory() as scratch, np.load(run_folder / SAMPLES) as samples:
+        draft = Path(scratch)
+        if run.kind == "tips":
+            shutil.copy(run_folder / WEIGHTS, draft / TRACKER_WEIGHTS)
+            manifest = _export_tracker(run, draft, samples["pictures"])
+        else:
+            shutil.copy(run_folder / WEIGHTS, draft / SKILL_WEIGHTS)
+            manifest = _export_skill(run, draft, open_bundle(tracker_model), samples["clips"], samples["velocities"])
+        write_manifest(draft, manifest)
+        out.mkdir(parents=True)
+        for path in draft.iterdir():
+            shutil.copyfile(path, out / path.name)
+    return manifest
+
+
+def _export_tracker(run: Run, draft: Path, pictures: np.ndarray) -> Manifest:
+    tracker = Tracker(run.settings.tracker).eval()
+    load_model(tracker, draft / TRACKER_WEIGHTS)
+    write_graph(tracker, torch.from_numpy(pictures[:1]), draft / TRACKER_GRAPH)
+    manifest, networks = _sealed(draft, tracker=run.settings.tracker, training_data=run.data)
+    return manifest.model_copy(update={"validation": {"export": check_tracker(tracker, networks, pictures)}})
+
+
+def _export_skill(run: Run, draft: Path, holder: Bundle, clips: np.ndarray, velocities: np.ndarray) -> Manifest:
+    settings = run.settings
+    if holder.tracker.size_wh != settings.tracker.size_wh:
+        raise InputError(
+            f"{holder.folder}: takes {holder.tracker.size_wh} pictures; the skill run took {settings.tracker.size_wh}"
+        )
+    skill = SkillNetworks(settings.attention, settings.tcn).eval()
+    load_model(skill, draft / SKILL_WEIGHTS)
+    encoder, clip = skill.attention.encoder, torch.from_numpy(clips[0])
+    with torch.no_grad():
+        window = encoder(clip)[0][None].contiguous()
+    write_graph(encoder, clip[:1], draft / ENCODER_GRAPH)
+    write_graph(HeadGraph(skill.attention.head), window, draft / HEAD_GRAPH)
+    write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[:1]), draft / TCN_GRAPH, any_length=True)
+
+    tracker, data = "default", run.data
+    if holder.files[TRACKER_GRAPH].parent != SHIPPED / "default":
+        tracker, data = holder.tracker, holder.manifest.training_data + run.data
+        for name in (TRACKER_GRAPH, TRACKER_WEIGHTS):
+            shutil.copyfile(holder.files[name], draft / name)
+    models = SkillModels(
+        attention=settings.attention, tcn=settings.tcn, cutoff_hz=settings.measures.cutoff_hz, simulated=run.simulated
+    )
+    manifest, networks = _sealed(draft, tracker=tracker, skill=models, training_data=data)
+    return manifest.model_copy(update={"validation": {"export": check_skill(skill, networks, clips, velocities)}})
+
+
+def _sealed(draft: Path, **fields: object) -> tuple[Manifest, Networks]:
+    """Give the draft its manifest, and load it as the monitor would."""
+    checksums = {path.name: sha256(path) for path in sorted(draft.iterdir())}
+    outputs = {name: OUTPUTS[name] for name in checksums if name in OUTPUTS}
+    manifest = Manifest.model_validate({"sha256": checksums, "outputs": outputs, **fields})
+    write_manifest(draft, manifest)
+    return manifest, Networks(open_bundle(draft), "cpu")

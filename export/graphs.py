@@ -1,0 +1,56 @@
+"""Writes each network as an ONNX graph with one input, named `input`."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from ..models.attention import TemporalHead
+from ..models.skill import EXPERT
+from ..models.tcn import Tcn
+from ..stream.bundle.folder import ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH, TRACKER_GRAPH
+
+OPSET = 20
+OUTPUTS = {
+    TRACKER_GRAPH: ["peaks", "eye_logits"],
+    ENCODER_GRAPH: ["features", "novelty"],
+    HEAD_GRAPH: ["expert", "spatial", "temporal"],
+    TCN_GRAPH: ["expert"],
+}
+
+
+class HeadGraph(nn.Module):
+    def __init__(self, head: TemporalHead) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, window: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        attended = self.head(window)
+        return attended.logits.softmax(1)[:, EXPERT], attended.spatial, attended.temporal
+
+
+class TcnGraph(nn.Module):
+    def __init__(self, tcn: Tcn) -> None:
+        super().__init__()
+        self.tcn = tcn
+
+    def forward(self, velocities: Tensor) -> Tensor:
+        return self.tcn(velocities).softmax(1)[:, EXPERT]
+
+
+def write_graph(network: nn.Module, example: Tensor, path: Path, any_length: bool = False) -> None:
+    program = torch.onnx.export(
+        network.eval(),
+        (example,),
+        input_names=["input"],
+        output_names=OUTPUTS[path.name],
+        dynamic_shapes=({1: torch.export.Dim.DYNAMIC},) if any_length else None,
+        opset_version=OPSET,
+        verbose=False,
+    )
+    assert program is not None
+    # The exporter notes each node's source file, and a bundle must not carry this machine's paths.
+    program.model.graph.metadata_props.clear()
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
+    program.save(path, external_data=False)

@@ -1,0 +1,41 @@
+"""The layers that HRNet and ResNet share."""
+
+from torch import Tensor, nn
+
+
+def normalise(pictures: Tensor) -> Tensor:
+    """uint8 RGB (batch, height, width, 3) to floats around zero (batch, 3, height, width)."""
+    return (pictures.permute(0, 3, 1, 2).float() - 115) / 60
+
+
+def conv_norm(inputs: int, outputs: int, kernel: int, stride: int = 1, relu: bool = True) -> nn.Sequential:
+    layers = nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outputs))
+    return layers.append(nn.ReLU(inplace=True)) if relu else layers
+
+
+class Residual(nn.Module):
+    """A basic block, or a bottleneck whose output is four times `width`."""
+
+    def __init__(self, inputs: int, width: int, stride: int = 1, bottleneck: bool = False) -> None:
+        super().__init__()
+        self.outputs = 4 * width if bottleneck else width
+        if bottleneck:
+            body = [conv_norm(inputs, width, 1), conv_norm(width, width, 3, stride)]
+        else:
+            body = [conv_norm(inputs, width, 3, stride)]
+        self.body = nn.Sequential(*body, conv_norm(width, self.outputs, 1 if bottleneck else 3, relu=False))
+        same_shape = stride == 1 and inputs == self.outputs
+        self.shortcut = nn.Identity() if same_shape else conv_norm(inputs, self.outputs, 1, stride, relu=False)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return (self.body(maps) + self.shortcut(maps)).relu()
+
+
+def residual_stage(inputs: int, width: int, depth: int, stride: int, bottleneck: bool) -> tuple[nn.Sequential, int]:
+    """`depth` blocks, of which the first strides, and the number of channels that they give."""
+    stage = nn.Sequential()
+    for index in range(depth):
+        block = Residual(inputs, width, stride if index == 0 else 1, bottleneck)
+        stage.append(block)
+        inputs = block.outputs
+    return stage, inputs

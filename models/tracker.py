@@ -1,0 +1,59 @@
+"""The tracker: HRNet with maps of the tips, the limbus and the pupil, and sub-pixel peaks."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..configs import TrackerSettings
+from .blocks import conv_norm, normalise
+from .hrnet import STRIDE, HRNet
+
+# The instrument map is only a training target: it teaches which end of a shaft is its tip.
+TIPS, LIMBUS, PUPIL, INSTRUMENT = range(4)
+PEAKS = 4
+PEAK_RADIUS = 2
+
+
+def cell_centres(cells: int) -> Tensor:
+    """The picture's pixel coordinate at the centre of each cell along one side of a map."""
+    return torch.arange(cells) * STRIDE + (STRIDE - 1) / 2
+
+
+def find_peaks(logits: Tensor) -> Tensor:
+    """Heatmap logits (batch, rows, columns) to the strongest peaks (batch, PEAKS, [x, y, confidence]) in pixels."""
+    _, rows, columns = logits.shape
+    side = 2 * PEAK_RADIUS + 1
+    local_best = functional.max_pool2d(logits[:, None], side, 1, PEAK_RADIUS)[:, 0]
+    best, cell = torch.where(logits >= local_best, logits, -100.0).flatten(1).topk(PEAKS)
+    confidence = best.sigmoid()
+
+    steps = torch.arange(-PEAK_RADIUS, PEAK_RADIUS + 1)
+    row = (cell // columns)[..., None] + steps[:, None].expand(side, side).flatten()
+    column = (cell % columns)[..., None] + steps[None].expand(side, side).flatten()
+    inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+    around = (row.clamp(0, rows - 1) * columns + column.clamp(0, columns - 1)).flatten(1)
+    heat = logits.flatten(1).gather(1, around).sigmoid().view_as(row)
+    # Cells fade in as they rise above a share of the peak, so the centroid does not jump when the peak changes cell.
+    weights = (heat - 0.3 * confidence[..., None]).relu() * inside + 1e-12
+    centroid = torch.stack([(weights * column).sum(-1), (weights * row).sum(-1)], -1) / weights.sum(-1, keepdim=True)
+    return torch.cat([centroid * STRIDE + (STRIDE - 1) / 2, confidence[..., None]], -1)
+
+
+class Tracker(nn.Module):
+    def __init__(self, settings: TrackerSettings) -> None:
+        super().__init__()
+        width = settings.widths[0]
+        self.backbone = HRNet(settings)
+        maps = nn.Conv2d(2 * width, 4, 1)
+        # Tips and instruments are rare: starting from that saves the first part of training.
+        maps.bias = nn.Parameter(torch.tensor([-5.0, 0.0, -1.0, -3.0]))
+        self.head = nn.Sequential(conv_norm(width, 2 * width, 3), maps)
+
+    def maps(self, pictures: Tensor) -> Tensor:
+        """uint8 pictures to the logits of TIPS, LIMBUS, PUPIL and INSTRUMENT."""
+        return self.head(self.backbone(normalise(pictures)))
+
+    def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """uint8 pictures to peaks, and to the logits of lying inside the limbus and inside the pupil."""
+        maps = self.maps(pictures)
+        return find_peaks(maps[:, TIPS]), maps[:, LIMBUS : PUPIL + 1]

@@ -1,0 +1,63 @@
+"""Opens a bundle's folder and checks that it is whole."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from ...configs import TrackerSettings
+from ..errors import InputError
+from ..versioned import read_versioned
+from .manifest import FORMAT_VERSION, MANIFEST, Manifest
+
+SHIPPED = Path(__file__).parent / "shipped"
+TRACKER_GRAPH = "tracker.onnx"
+ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH = SKILL_GRAPHS = "encoder.onnx", "head.onnx", "tcn.onnx"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str
+    folder: Path
+    manifest: Manifest
+    tracker: TrackerSettings
+    files: dict[str, Path]  # the tracker's too, where it lies in another bundle
+    fingerprint: str  # changes with any of those files
+
+
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def open_bundle(model: str | Path = "default") -> Bundle:
+    """`default`, `demo` or a bundle's folder."""
+    folder = SHIPPED / model if model in ("default", "demo") else Path(model)
+    try:
+        manifest = read_versioned(folder / MANIFEST, Manifest, FORMAT_VERSION)
+        for name, checksum in manifest.sha256.items():
+            if sha256(folder / name) != checksum:
+                raise InputError(f"{folder / name}: damaged; its checksum is not the one in {MANIFEST}")
+    except OSError as error:
+        cause = f"{Path(error.filename).name}: {error.strerror}"
+        raise InputError(
+            f"{folder}: not a whole bundle ({cause}); expected default, demo or a bundle's folder"
+        ) from None
+
+    tracker, files, checksums = manifest.tracker, {name: folder / name for name in manifest.sha256}, ""
+    if isinstance(tracker, str):
+        holder = open_bundle(tracker)
+        tracker, files, checksums = holder.tracker, holder.files | files, holder.fingerprint
+    if missing := {TRACKER_GRAPH, *(SKILL_GRAPHS if manifest.skill else ())} - files.keys():
+        raise InputError(f"{folder / MANIFEST}: lists no {', '.join(sorted(missing))}")
+    fingerprint = hashlib.sha256("".join([checksums, *sorted(manifest.sha256.values())]).encode()).hexdigest()[:16]
+    return Bundle(folder.resolve().name, folder, manifest, tracker, files, fingerprint)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+
+
+def record_validation(bundle: Bundle, name: str, figures: JsonValue) -> None:
+    manifest = bundle.manifest
+    write_manifest(bundle.folder, manifest.model_copy(update={"validation": manifest.validation | {name: figures}}))

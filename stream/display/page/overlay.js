@@ -1,0 +1,69 @@
+// Draws a frame with its own results on it, and the attention inset.
+
+const TRAIL_S = 2;
+const WORKING = "#56d4ff";
+const OTHER = "#ffffff";
+
+// Each tip's recent places in the eye's coordinates, so that a trail moves with the eye.
+const trails = new Map();
+
+function extendTrails({ time_s, tips, limbus }) {
+  for (const [id, [x, y]] of Object.entries(tips)) {
+    const [centreX, centreY, diameter] = limbus;
+    if (!trails.has(id)) trails.set(id, []);
+    trails.get(id).push({ time_s, x: (x - centreX) / diameter, y: (y - centreY) / diameter });
+  }
+  for (const [id, trail] of trails) {
+    while (trail.length && trail[0].time_s < time_s - TRAIL_S) trail.shift();
+    if (!trail.length) trails.delete(id);
+  }
+}
+
+function resize(canvas, width, height) {
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  return canvas.getContext("2d");
+}
+
+function stroke(context, colour, width, trace) {
+  context.beginPath();
+  trace();
+  Object.assign(context, { strokeStyle: colour, lineWidth: width, lineJoin: "round" }).stroke();
+}
+
+export function drawFrame(canvas, picture, view) {
+  const context = resize(canvas, picture.width, picture.height);
+  context.resetTransform();
+  context.drawImage(picture, 0, 0);
+  extendTrails(view);
+  if (!view.limbus) return;
+
+  const [width, height] = view.size_wh;
+  const unit = height / 320;
+  context.scale(picture.width / width, picture.height / height);
+  context.translate(0.5, 0.5);
+  for (const [x, y, long, short, angle] of [view.limbus, view.pupil].filter(Boolean)) {
+    stroke(context, "#ffffffa0", unit, () => context.ellipse(x, y, long / 2, short / 2, angle, 0, 2 * Math.PI));
+  }
+  const [centreX, centreY, diameter] = view.limbus;
+  for (const [id, [x, y]] of Object.entries(view.tips)) {
+    const colour = Number(id) === view.rolling.working_tip ? WORKING : OTHER;
+    stroke(context, `${colour}c0`, 1.5 * unit, () => {
+      for (const place of trails.get(id)) context.lineTo(centreX + place.x * diameter, centreY + place.y * diameter);
+    });
+    const ring = () => context.arc(x, y, 6 * unit, 0, 2 * Math.PI);
+    stroke(context, "#000000a0", 3.2 * unit, ring);
+    stroke(context, colour, 1.6 * unit, ring);
+  }
+}
+
+export async function drawAttention(canvas, { weights, covers_wh, jpeg_base64 }) {
+  const bytes = Uint8Array.from(atob(jpeg_base64), (character) => character.charCodeAt(0));
+  const heat = new ImageData(weights[0].length, weights.length);
+  weights.flat().forEach((weight, cell) => heat.data.set([86, 212, 255, 220 * weight], 4 * cell));
+  const [picture, glow] = await Promise.all([createImageBitmap(new Blob([bytes])), createImageBitmap(heat)]);
+  const context = resize(canvas, picture.width, picture.height);
+  context.drawImage(picture, 0, 0);
+  context.fillStyle = "#00000060";
+  context.fillRect(0, 0, picture.width, picture.height);
+  context.drawImage(glow, 0, 0, ...covers_wh);
+}

@@ -1,0 +1,36 @@
+"""Shapes in a picture. A pixel's centre lies at whole coordinates; y grows downwards."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Tip(NamedTuple):
+    x: float
+    y: float
+    confidence: float
+
+
+class Ellipse(NamedTuple):
+    x: float
+    y: float
+    long: float  # whole axes, not half
+    short: float
+    angle_rad: float  # of the long axis, from x towards y
+
+    def mapped(self, matrix: np.ndarray) -> "Ellipse":
+        """The ellipse under a 2x3 affine map."""
+        cos, sin = math.cos(self.angle_rad), math.sin(self.angle_rad)
+        axes = np.array([[cos * self.long, -sin * self.short], [sin * self.long, cos * self.short]])
+        directions, (long, short), _ = np.linalg.svd(matrix[:, :2] @ axes)
+        x, y = matrix @ (self.x, self.y, 1)
+        angle_rad = math.atan2(directions[1, 0], directions[0, 0]) % math.pi
+        return Ellipse(float(x), float(y), float(long), float(short), angle_rad)
+
+    def depth(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """About how far each point lies inside the outline; negative outside."""
+        cos, sin = math.cos(self.angle_rad), math.sin(self.angle_rad)
+        x, y = x - self.x, y - self.y
+        radius = np.hypot((cos * x + sin * y) / self.long, (cos * y - sin * x) / self.short)
+        return (0.5 - radius) * (self.long + self.short) / 2

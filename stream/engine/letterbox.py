@@ -1,0 +1,24 @@
+"""Fits a frame of any shape into the networks' fixed picture, and finds the way back."""
+
+import numpy as np
+
+from ..video import Frame
+
+
+def fitted_size(source_wh: tuple[int, int], limit_wh: tuple[int, int]) -> tuple[int, int]:
+    scale = min(limit_wh[0] / source_wh[0], limit_wh[1] / source_wh[1])
+    return max(1, round(source_wh[0] * scale)), max(1, round(source_wh[1] * scale))
+
+
+def letterbox(frame: Frame, size_wh: tuple[int, int]) -> np.ndarray:
+    """The frame, undistorted, in the top left of a black picture of this size."""
+    width, height = fitted_size(frame.size_wh, size_wh)
+    picture = np.zeros((size_wh[1], size_wh[0], 3), np.uint8)
+    picture[:height, :width] = frame.resized((width, height))
+    return picture
+
+
+def to_source(source_wh: tuple[int, int], size_wh: tuple[int, int]) -> np.ndarray:
+    """The 2x3 affine map from the letterboxed picture's pixels to the source's."""
+    across, down = np.divide(source_wh, fitted_size(source_wh, size_wh))
+    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])

@@ -1,0 +1,77 @@
+"""The measures of a span of time, and when they cannot be given."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from ...configs import MeasureSettings
+from .track import Track
+from .trajectory import Stretch, working_stretches
+
+RATE_HZ = 60.0
+STEP_MM = 0.1
+# A tip that vanishes and returns this near the limbus has left the eye; elsewhere it was lost.
+RIM_MM = 1.5
+MIN_FRAME_RATE = 12
+
+
+class Measures(TypedDict):
+    duration_s: float
+    path_length_mm: float | None
+    mean_speed_mm_s: float | None
+    tracked_fraction: float
+    withheld: str | None
+
+
+def measured_stretches(track: Track, settings: MeasureSettings) -> list[Stretch]:
+    return working_stretches(track, settings.limbus_mm, settings.cutoff_hz, RATE_HZ)
+
+
+def odometer_mm(stretch: Stretch) -> np.ndarray:
+    """The path up to each sample, in chords of at least STEP_MM, so that jitter about one place adds nothing."""
+    chords, anchor = [], complex(stretch.places_mm[0])
+    for place in stretch.places_mm.tolist():
+        chord = abs(place - anchor)
+        if chord >= STEP_MM:
+            anchor = place
+        chords.append(chord * (chord >= STEP_MM))
+    return np.cumsum(chords)
+
+
+def tracked_s(stretches: list[Stretch]) -> float:
+    return float(sum(stretch.times_s[-1] - stretch.times_s[0] for stretch in stretches))
+
+
+def why_unmeasured(track: Track, tracked_fraction: float, settings: MeasureSettings) -> str | None:
+    if track.frame_interval_s > 1 / MIN_FRAME_RATE:
+        return f"{1 / track.frame_interval_s:.1f} frames a second is too few to follow a tip ({MIN_FRAME_RATE} needed)"
+    if tracked_fraction >= settings.min_tracked_fraction and tracked_fraction > 0:
+        return None
+    if np.isnan(track.column("limbus_x")).all():
+        return "no eye was found"
+    return f"a working tip was tracked {tracked_fraction:.0%} of the time ({settings.min_tracked_fraction:.0%} needed)"
+
+
+def measure(track: Track, start_s: float, end_s: float, settings: MeasureSettings) -> Measures:
+    """`track` holds the frames of this span."""
+    stretches = measured_stretches(track, settings)
+    seen_s, lost_s = tracked_s(stretches), _lost_s(stretches, start_s, end_s, settings.limbus_mm)
+    fraction = seen_s / (end_s - start_s) if seen_s else 0.0
+    withheld = why_unmeasured(track, fraction, settings)
+    if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
+        withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
+    path_mm = float(sum(odometer_mm(stretch)[-1] for stretch in stretches))
+    return Measures(
+        duration_s=round(end_s - start_s, 3),
+        path_length_mm=None if withheld else round(path_mm, 2),
+        mean_speed_mm_s=None if withheld else round(path_mm / seen_s, 3),
+        tracked_fraction=round(fraction, 4),
+        withheld=withheld,
+    )
+
+
+def _lost_s(stretches: list[Stretch], start_s: float, end_s: float, limbus_mm: float) -> float:
+    ends = [(stretch.times_s[end], abs(stretch.places_mm[end])) for stretch in stretches for end in (0, -1)]
+    gaps = np.reshape([(start_s, limbus_mm), *ends, (end_s, limbus_mm)], (-1, 2, 2))
+    times_s, radii_mm = gaps[..., 0], gaps[..., 1]
+    return float(np.diff(times_s)[radii_mm.min(1) < limbus_mm / 2 - RIM_MM].sum())

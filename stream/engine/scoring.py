@@ -1,0 +1,70 @@
+"""Skill scores, and the reasons for giving none."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+
+from ..bundle import Networks
+from .track import Track
+from .trajectory import velocities_mm_s, working_stretches
+from .windows import Window
+
+NO_SKILL_MODEL = "this bundle has no skill model; none trained on real surgery ships with Rhexis"
+HOLES = "frames are missing from the window"
+UNFAMILIAR = "the picture is unlike the skill model's training data"
+MIN_SCORED_CLIPS = 0.75
+
+
+class Skill(TypedDict):
+    """Each model's probability that the surgeon is an expert."""
+
+    attention: float
+    keypoints: float
+
+
+class Clip(NamedTuple):
+    start_s: float
+    end_s: float
+    expert: float | None
+    withheld: str | None
+
+
+@dataclass(frozen=True)
+class ScoredWindow:
+    clip: Clip
+    attention_map: np.ndarray | None = None  # of the window's last frame
+
+
+def score_window(networks: Networks, window: Window) -> ScoredWindow:
+    span = round(window.start_s, 4), round(window.end_s, 4)
+    if window.has_holes:
+        return ScoredWindow(Clip(*span, None, HOLES))
+    if np.quantile([encoding.novelty for encoding in window.encodings], 0.75) > 1:
+        return ScoredWindow(Clip(*span, None, UNFAMILIAR))
+    expert, spatial, _ = networks.attend(np.stack([encoding.features for encoding in window.encodings]))
+    return ScoredWindow(Clip(*span, round(expert, 5), None), spatial[-1])
+
+
+def score_skill(
+    networks: Networks, track: Track, clips: list[Clip], unmeasured: str | None, limbus_mm: float
+) -> tuple[Skill | None, str | None]:
+    """Both scores of a span, from its track and the clips inside it; or why there are none.
+
+    `unmeasured` is why the span has no motion measures, if so.
+    """
+    models = networks.bundle.manifest.skill
+    if models is None:
+        return None, NO_SKILL_MODEL
+    if not clips:
+        return None, f"too short to score; one clip lasts {models.attention.window / models.attention.rate_hz:.1f} s"
+    scores = [clip.expert for clip in clips if clip.expert is not None]
+    if len(scores) < MIN_SCORED_CLIPS * len(clips):
+        return None, Counter(clip.withheld for clip in clips if clip.withheld).most_common(1)[0][0]
+    if unmeasured:
+        return None, unmeasured
+    velocities = velocities_mm_s(working_stretches(track, limbus_mm, models.cutoff_hz, models.tcn.rate_hz))
+    if not len(velocities):
+        return None, "no working tip was tracked"
+    return Skill(attention=round(float(np.mean(scores)), 4), keypoints=round(networks.rate_motion(velocities), 4)), None
