@@ -111,4 +111,4 @@ def _monitor(
         print_error(f"{outcome.folder}: holds every frame so far, but no summary; rhexis.stream.open_case reads it")
     if outcome.error:
         print_error(outcome.error)
-        raise typer.Exit(BAD_INPUT)
+        raise typer.Exit(1 if outcome.crashed else BAD_INPUT)

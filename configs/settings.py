@@ -1,8 +1,8 @@
 """Every setting, with its type and range. The values live in the presets."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 Share = Annotated[float, Field(ge=0, le=1)]
 # The networks halve the picture five times.
@@ -53,6 +53,12 @@ class AttentionSettings(Section):
     window: Annotated[int, Field(ge=2)]
     hop: PositiveInt
 
+    @model_validator(mode="after")
+    def _one_depth_for_each_width(self) -> Self:
+        if not 0 < len(self.widths) == len(self.depths) <= 4:
+            raise ValueError("widths and depths must list the same one to four stages")
+        return self
+
 
 class TcnSettings(Section):
     widths: tuple[PositiveInt, ...]
@@ -63,6 +69,8 @@ class TcnSettings(Section):
 class SkillTrainingSettings(Section):
     encoder_cases: PositiveInt
     encoder_steps: PositiveInt
+    lstm_cases: PositiveInt
+    lstm_steps: PositiveInt
     head_cases: Annotated[int, Field(ge=10)]
     head_steps: PositiveInt
     tcn_cases: Annotated[int, Field(ge=10)]

@@ -1,5 +1,7 @@
 """Writes each network as an ONNX graph with one input, named `input`."""
 
+import logging
+import warnings
 from pathlib import Path
 
 import torch
@@ -39,15 +41,18 @@ class TcnGraph(nn.Module):
 
 
 def write_graph(network: nn.Module, example: Tensor, path: Path, any_length: bool = False) -> None:
-    program = torch.onnx.export(
-        network.eval(),
-        (example,),
-        input_names=["input"],
-        output_names=OUTPUTS[path.name],
-        dynamic_shapes=({1: torch.export.Dim.DYNAMIC},) if any_length else None,
-        opset_version=OPSET,
-        verbose=False,
-    )
+    # The exporter warns of operators that these networks lack, and of its own deprecations.
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            network.eval(),
+            (example,),
+            input_names=["input"],
+            output_names=OUTPUTS[path.name],
+            dynamic_shapes=({1: torch.export.Dim.DYNAMIC},) if any_length else None,
+            opset_version=OPSET,
+            verbose=False,
+        )
     assert program is not None
     # The exporter notes each node's source file, and a bundle must not carry this machine's paths.
     program.model.graph.metadata_props.clear()

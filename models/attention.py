@@ -87,5 +87,5 @@ class AttentionNetwork(nn.Module):
         self.head = TemporalHead(settings, self.encoder.width, classes)
 
     def forward(self, clips: Tensor) -> Attended:
-        features, _ = self.encoder.describe(clips.flatten(0, 1))
+        features = self.encoder.features(clips.flatten(0, 1))
         return self.head(features.unflatten(0, clips.shape[:2]))

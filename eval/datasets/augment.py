@@ -19,22 +19,41 @@ def _turn(rng: np.random.Generator) -> complex:
     return np.exp(2j * np.pi * rng.random())
 
 
-def _with_tips(still: Still, rgb: np.ndarray, cover: np.ndarray, tips: np.ndarray) -> Still:
+def random_turn(rng: np.random.Generator) -> np.ndarray:
+    """The 2x2 matrix of a rotation by any angle."""
+    return affine(_turn(rng), 0j)[:, :2].astype(np.float32)
+
+
+def _with_tips(still: Still, rgb: np.ndarray, cover: np.ndarray, tips: np.ndarray, rng: np.random.Generator) -> Still:
     """The still with new instruments on it, unless they hide one of its own tips."""
     height, width = cover.shape
     rows, columns = np.clip(np.imag(still.tips), 0, height - 1), np.clip(np.real(still.tips), 0, width - 1)
     if cover[rows.astype(int), columns.astype(int)].any():
         return still
+    rgb = _fade_in_wound(still, rgb, tips, rng)
     return replace(still, rgb=rgb, instruments=np.maximum(still.instruments, cover), tips=np.append(still.tips, tips))
+
+
+def _fade_in_wound(still: Still, rgb: np.ndarray, tips: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A shaft grows faint in the cornea's tunnel. Without this lesson, the network puts a second tip there."""
+    assert still.limbus
+    px_per_mm = still.limbus.long / LIMBUS_MM
+    middle, reach = rng.uniform(0.3, 1.2) * px_per_mm, rng.uniform(0.7, 1.6) * px_per_mm
+    if (np.abs(still.limbus.depth(np.real(tips), np.imag(tips)) - middle) < reach).any():
+        return rgb
+    height, width = rgb.shape[:2]
+    depth = still.limbus.depth(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None])
+    fade = (rng.uniform(0.2, 1) * np.clip(2 - 2 * np.abs(depth - middle) / reach, 0, 1)).astype(np.float32)
+    return cv2.blendLinear(still.rgb, rgb, fade, 1 - fade)
 
 
 def add_drawn_instrument(still: Still, rng: np.random.Generator) -> Still:
     assert still.limbus
     px_per_mm = still.limbus.long / LIMBUS_MM
-    tip = _centre(still) + px_per_mm * rng.uniform(0, 6) * _turn(rng)
+    tip = _centre(still) + px_per_mm * 6 * rng.random() ** 0.8 * _turn(rng)
     rgb, cover = still.rgb.copy(), np.zeros_like(still.instruments)
     draw_instrument(rgb, tip, px_per_mm * _turn(rng), int(rng.integers(3)), Steel.draw(rng), rng.random() ** 2, cover)
-    return _with_tips(still, rgb, cover, np.array([tip]))
+    return _with_tips(still, rgb, cover, np.array([tip]), rng)
 
 
 def add_real_instruments(still: Still, donor: Still, rng: np.random.Generator) -> Still:
@@ -48,7 +67,7 @@ def add_real_instruments(still: Still, donor: Still, rng: np.random.Generator) -
     # Match the two lamps' colours, or the paste would stand out more than any real instrument.
     gains = (np.add(cv2.mean(still.rgb), 1) / np.add(cv2.mean(donor.rgb), 1)) ** 0.7
     rgb = cv2.blendLinear(cv2.transform(moved.rgb, np.diag(gains[:3])), still.rgb, opacity, 1 - opacity)
-    return _with_tips(still, rgb, moved.instruments, moved.tips)
+    return _with_tips(still, rgb, moved.instruments, moved.tips, rng)
 
 
 def random_view(still: Still, side: int, rng: np.random.Generator) -> tuple[Still, np.ndarray]:
@@ -80,7 +99,7 @@ def random_lighting(still: Still, rng: np.random.Generator) -> np.ndarray:
     in_limbus, in_pupil = still.limbus.depth(x, y), still.pupil.depth(x, y)
     pupil = np.clip(0.5 + in_pupil / 2, 0, 1)
     iris = np.clip(0.5 + in_limbus / 8, 0, 1) * (1 - pupil)
-    iris_gain = rng.normal(0.25, 0.35) + rng.normal(0.15, 0.2) * np.array([-0.3, 0.4, 1])
+    iris_gain = rng.normal(0.1, 0.45) + rng.normal(0.15, 0.2) * np.array([-0.3, 0.4, 1])
     pupil_gain = rng.normal(0.1, 0.35) + rng.normal(0.1, 0.3) * np.array([0, 0.8, 1])
     beyond_beam = np.maximum(0, -in_limbus / still.limbus.long - rng.uniform(0, 0.4))
     shadow = -(beyond_beam**2) * rng.uniform(0, 25) * (rng.random() < 0.6)

@@ -19,7 +19,7 @@ FRAME_RATES = (25, 29.97, 50, 59.94)
 SMALL_SIZES_WH = [(320, 240), (320, 240), (360, 240), (384, 216)]
 SIZES_WH = [*SMALL_SIZES_WH, (640, 480), (640, 480), (640, 360)]
 # What is known of the working tip in each picture.
-TIP_PX, TIP_FROM_EYE_MM, JAWS, VISIBLE = np.s_[0:2], np.s_[2:4], 4, 5
+TIP_PX, JAWS, VISIBLE = np.s_[0:2], 2, 3
 
 
 def recorded(phantom: Phantom, times_s: np.ndarray, size_wh: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -29,14 +29,24 @@ def recorded(phantom: Phantom, times_s: np.ndarray, size_wh: tuple[int, int]) ->
         path = Path(scratch) / "phantom.mp4"
         write_video(path, map(phantom.render, times_s), 15, crf, "superfast")
         pictures = np.stack([letterbox(frame, size_wh) for frame in read_frames(path)])
+    return pictures, _facts(phantom, times_s, size_wh)
+
+
+def _facts(phantom: Phantom, times_s: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
     width, height = fitted_size(phantom.size_wh, size_wh)
     facts = []
     for truth in map(phantom.truth, times_s):
         tip = (truth.tips[0] + 0.5 + 0.5j) * width / phantom.size_wh[0] - 0.5 - 0.5j
-        from_eye = (truth.tips[0] - complex(truth.limbus.x, truth.limbus.y)) / truth.limbus.long * LIMBUS_MM
-        visible = 0 <= tip.real < width and 0 <= tip.imag < height
-        facts.append([tip.real, tip.imag, from_eye.real, from_eye.imag, truth.jaws, visible])
-    return pictures, np.array(facts, np.float32)
+        facts.append([tip.real, tip.imag, truth.jaws, 0 <= tip.real < width and 0 <= tip.imag < height])
+    return np.array(facts, np.float32)
+
+
+def _sampled_case(seed: int, expert: bool | None, settings: Settings) -> tuple[Phantom, np.ndarray]:
+    """A case in some recorder's shape and frame rate, and the times of the frames that the engine would sample."""
+    rng = np.random.default_rng(seed)
+    phantom = Phantom(seed, SMALL_SIZES_WH[rng.integers(len(SMALL_SIZES_WH))], expert)
+    sampler, times_s = Sampler(settings.attention.rate_hz), phantom.times(rng.choice(FRAME_RATES))
+    return phantom, np.array([time_s for time_s in times_s for _ in sampler.ticks(time_s)])
 
 
 def scattered_frames(seed: int, count: int, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
@@ -46,12 +56,16 @@ def scattered_frames(seed: int, count: int, settings: Settings) -> tuple[np.ndar
 
 
 def random_clip(seed: int, expert: bool, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(seed)
-    phantom = Phantom(seed, SMALL_SIZES_WH[rng.integers(len(SMALL_SIZES_WH))], expert)
-    sampler, length = Sampler(settings.attention.rate_hz), settings.attention.window
-    sampled_s = np.array([time_s for time_s in phantom.times(rng.choice(FRAME_RATES)) for _ in sampler.ticks(time_s)])
-    first = int(rng.random() * (len(sampled_s) - length))
-    return recorded(phantom, sampled_s[first : first + length], settings.tracker.size_wh)
+    phantom, times_s = _sampled_case(seed, expert, settings)
+    length = settings.attention.window
+    first = np.random.default_rng([seed, expert]).integers(len(times_s) - length)
+    return recorded(phantom, times_s[first : first + length], settings.tracker.size_wh)
+
+
+def unrendered_case(seed: int, settings: Settings) -> tuple[np.ndarray, bool]:
+    """The facts of every sampled frame, and whether they are an expert's."""
+    phantom, times_s = _sampled_case(seed, None, settings)
+    return _facts(phantom, times_s, settings.tracker.size_wh), phantom.expert
 
 
 def tracked_velocities(seed: int, settings: Settings) -> tuple[np.ndarray, bool]:
@@ -60,9 +74,9 @@ def tracked_velocities(seed: int, settings: Settings) -> tuple[np.ndarray, bool]
     phantom = Phantom(seed, (16, 12))
     times_s = phantom.times(rng.choice(FRAME_RATES))
     motion = phantom.motion
-    tips = motion.tip + rng.uniform(0, 0.04) * band_noise(rng, len(motion.tip), 0.2, 5)
+    tips = motion.tip + rng.uniform(0, 0.1) * band_noise(rng, len(motion.tip), 0.2, 5)
     tips = np.interp(times_s * RATE_HZ, np.arange(len(tips)), tips) * rng.lognormal(0, 0.02)
-    tips += rng.uniform(0, 0.04) * (rng.normal(size=len(tips)) + 1j * rng.normal(size=len(tips)))
+    tips += rng.uniform(0, 0.06) * (rng.normal(size=len(tips)) + 1j * rng.normal(size=len(tips)))
     columns = {"time_s": times_s, "limbus_x": 0, "limbus_y": 0, "limbus_long": LIMBUS_MM}
     columns |= {"tip1_id": 1, "tip1_x": tips.real, "tip1_y": tips.imag, "tip1_confidence": 1}
     rows = np.column_stack([np.broadcast_to(columns.get(name, np.nan), times_s.shape) for name in COLUMNS])

@@ -15,7 +15,7 @@ STORED_LIMBUS_PX = 170
 TIP_SIGMA_PX = 1.25 * STRIDE
 EDGE_SOFTNESS_PX = 1.5
 PHANTOM_SHARE, EYELESS_SHARE = 0.2, 0.03
-DOUBTFUL_WEIGHT = 0.4
+DOUBTFUL_WEIGHT = 0.7
 FEW_FRAMES = 10
 
 
@@ -24,7 +24,7 @@ class TipBatches:
         self.real = [still.scaled(STORED_LIMBUS_PX / still.limbus.long) for still in real if still.limbus]
         self.phantom: list[Still] = []
         self._crop = crop
-        self._donors = [still for still in self.real if len(still.tips) and not still.doubtful]
+        self._donors = [still for still in self.real if len(still.tips)]
         # Frames of one surgery look alike, so a surgery counts by the root of its number of frames.
         frames = Counter(still.surgery for still in self.real)
         chances = np.array([max(frames[still.surgery], FEW_FRAMES) ** -0.5 for still in self.real])
@@ -43,7 +43,7 @@ class TipBatches:
         weights[[LIMBUS, PUPIL]] = _cell_means(seen) > 0.5
         weights[PUPIL] *= still.pupil is not None or still.limbus is None
         weights *= DOUBTFUL_WEIGHT if still.doubtful else 1
-        rgb = random_lighting(still, rng) if rng.random() < 0.4 else still.rgb
+        rgb = random_lighting(still, rng) if rng.random() < 0.5 else still.rgb
         return random_camera(rgb, rng) * seen[..., None], targets, weights
 
     def _choose(self, rng: np.random.Generator) -> Still:
@@ -55,7 +55,7 @@ class TipBatches:
         still = self.real[rng.choice(len(self.real), p=self._chances)]
         if self._donors and rng.random() < 0.5:
             still = add_real_instruments(still, self._donors[rng.integers(len(self._donors))], rng)
-        return add_drawn_instrument(still, rng) if rng.random() < 0.2 else still
+        return add_drawn_instrument(still, rng) if rng.random() < 0.35 else still
 
 
 def target_maps(still: Still) -> np.ndarray:

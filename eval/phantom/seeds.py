@@ -1,7 +1,7 @@
 """Which seeds serve what. Training never sees a seed below FIRST_TRAINING_SEED."""
 
 FIRST_TRAINING_SEED = 1_000_000
-_PURPOSES = ("tips", "encoder", "head", "tcn")
+_PURPOSES = ("tips", "encoder", "head", "tcn", "lstm")
 
 
 def training_seeds(purpose: str, count: int) -> range:

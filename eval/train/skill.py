@@ -14,10 +14,11 @@ from ...export.run import SAMPLES, WEIGHTS, Run
 from ...models.skill import SkillNetworks
 from ...models.tcn import Tcn
 from ...stream import InputError
+from ..datasets.augment import random_turn
 from ..datasets.phantom_skill import random_clip, tracked_velocities
 from ..datasets.simulated import phantom_data
 from ..phantom.seeds import training_seeds
-from .attention import GUIDED_CHANNELS, train_encoder, train_head
+from .attention import GUIDED_CHANNELS, train_encoder, train_head, train_lstm
 from .loop import fit
 
 BATCH = 64
@@ -32,13 +33,19 @@ def train_skill(out: Path, settings: Settings, device: torch.device, progress: P
             f" frame's features and needs them narrowed, to {GUIDED_CHANNELS} or more"
         )
     recipe = settings.skill_training
-    counts = {"encoder": recipe.encoder_cases, "head": recipe.head_cases, "tcn": recipe.tcn_cases}
+    counts = {
+        "encoder": recipe.encoder_cases,
+        "lstm": recipe.lstm_cases,
+        "head": recipe.head_cases,
+        "tcn": recipe.tcn_cases,
+    }
     seeds = {purpose: training_seeds(purpose, count) for purpose, count in counts.items()}
     Run(kind="skill", settings=settings, data=[phantom_data(*seeds.values())], simulated=True).begin(out)
 
     torch.manual_seed(0)
     networks = SkillNetworks(settings.attention, settings.tcn).to(device)
     train_encoder(networks.attention, settings, out, progress)
+    train_lstm(networks.attention, settings, out, progress)
     train_head(networks.attention, settings, out, progress)
     cases = [tracked_velocities(seed, settings) for seed in progress.track(seeds["tcn"], description="phantom paths")]
     _train_tcn(networks.tcn, cases, settings, out, progress)
@@ -47,7 +54,7 @@ def train_skill(out: Path, settings: Settings, device: torch.device, progress: P
     paths = [velocities for velocities, _ in cases[:EXPORT_SAMPLES]]
     shortest = min(map(len, paths))
     np.savez(out / SAMPLES, clips=np.stack(clips), velocities=np.stack([path[:shortest] for path in paths]))
-    save_model(networks, str(out / WEIGHTS))
+    save_model(networks.to(memory_format=torch.contiguous_format), str(out / WEIGHTS))
 
 
 def _train_tcn(
@@ -60,11 +67,7 @@ def _train_tcn(
         # From one rolling window up to a whole case, since the TCN will be given both.
         longest = min(len(velocities) for velocities, _ in chosen)
         length = rng.integers(min(round(SHORTEST_CROP_S * settings.tcn.rate_hz), longest), longest + 1)
-        crops = []
-        for velocities, _ in chosen:
-            angle = rng.uniform(0, 2 * np.pi)
-            turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]], np.float32)
-            crops.append(velocities[rng.integers(len(velocities) - length + 1) :][:length] @ turn)
+        crops = [steps[rng.integers(len(steps) - length + 1) :][:length] @ random_turn(rng) for steps, _ in chosen]
         labels = torch.tensor([int(expert) for _, expert in chosen], device=device)
         return functional.cross_entropy(tcn(torch.from_numpy(np.stack(crops)).to(device)), labels)
 

@@ -1,6 +1,8 @@
 """The terminal's dashboard and its closing summary."""
 
 import time
+from collections.abc import Mapping
+from typing import Any
 
 from rich.console import RenderableType
 from rich.panel import Panel
@@ -9,7 +11,6 @@ from rich.table import Table
 from rich.text import Text
 
 from ..case.record import Case, ModelRecord
-from ..engine.scoring import Skill
 from ..live.wire import View
 
 STALE_S = 0.9
@@ -98,7 +99,7 @@ def _motion_rows(
     ]
 
 
-def _skill_rows(skill: Skill | None, withheld: str | None) -> list[tuple[str, RenderableType]]:
+def _skill_rows(skill: Mapping[str, Any] | None, withheld: str | None) -> list[tuple[str, RenderableType]]:
     if skill is None:
         return [("Skill", Text(f"no score: {withheld}" if withheld else "-", "yellow"))]
     bars = Table.grid(padding=(0, 1))

@@ -9,7 +9,7 @@ from .track import Track
 from .trajectory import Stretch, working_stretches
 
 RATE_HZ = 60.0
-STEP_MM = 0.1
+STEP_MM, BRISK_S = 0.12, 0.4
 # A tip that vanishes and returns this near the limbus has left the eye; elsewhere it was lost.
 RIM_MM = 1.5
 MIN_FRAME_RATE = 12
@@ -28,14 +28,19 @@ def measured_stretches(track: Track, settings: MeasureSettings) -> list[Stretch]
 
 
 def odometer_mm(stretch: Stretch) -> np.ndarray:
-    """The path up to each sample, in chords of at least STEP_MM, so that jitter about one place adds nothing."""
-    chords, anchor = [], complex(stretch.places_mm[0])
-    for place in stretch.places_mm.tolist():
-        chord = abs(place - anchor)
-        if chord >= STEP_MM:
-            anchor = place
-        chords.append(chord * (chord >= STEP_MM))
-    return np.cumsum(chords)
+    """The path up to each sample, in steps of at least STEP_MM, so that jitter about one place adds nothing.
+
+    A brisk step counts with its curve, which keeps the turns; a slow one may be mostly jitter, and counts straight.
+    """
+    places = stretch.places_mm.tolist()
+    curve_mm = np.abs(np.diff(places, prepend=places[0])).cumsum()
+    steps_mm, anchor = np.zeros(len(places)), 0
+    for index, place in enumerate(places):
+        if (straight_mm := abs(place - places[anchor])) >= STEP_MM:
+            is_brisk = index - anchor <= BRISK_S * RATE_HZ
+            steps_mm[index] = curve_mm[index] - curve_mm[anchor] if is_brisk else straight_mm
+            anchor = index
+    return steps_mm.cumsum()
 
 
 def tracked_s(stretches: list[Stretch]) -> float:

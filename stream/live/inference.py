@@ -104,7 +104,7 @@ def _parcels(frames: zmq.Socket, stop: threading.Event) -> Iterator[tuple[Parcel
                 return
             frames.send(CREDIT)
         elif stopping:
-            yield Parcel(drops=[], error="the capture process stopped answering"), []
+            yield Parcel(drops=[], stopped=True), []
             return
 
 

@@ -45,6 +45,10 @@ class Outcome:
     folder: Path | None = None
     case: Case | None = None
     error: str | None = None
+    crashed: bool = False
+
+    def note_crash(self, child: Child) -> None:
+        self.error, self.crashed = f"the {child.name} process ended unexpectedly", True
 
 
 def supervise(
@@ -72,24 +76,20 @@ def supervise(
                 if news and news.address:
                     inference.order(_inference_order(plan, news.address))
                 elif not stop.is_set():
-                    outcome.error = "the capture process ended unexpectedly"
+                    outcome.note_crash(capture)
                     stop.set()
             for news in _news(inference):
-                if news is None:
-                    finished = True
-                    outcome.error = outcome.error or (
-                        None if stop.is_set() else "the inference process ended unexpectedly"
-                    )
-                elif news.address and news.provider:
+                if news and news.address and news.provider:
                     views.connect(news.address)
                     on_ready(news.provider)
-                elif news.folder:
+                elif news and news.folder:
                     outcome.folder = news.folder
                 else:
+                    if news:
+                        outcome.case, outcome.error = cast(Case | None, news.case), outcome.error or news.error
+                    elif not stop.is_set():
+                        outcome.note_crash(inference)
                     finished = True
-                    outcome.case = cast(Case | None, news.case)
-                    outcome.error = outcome.error or (news.error if news.case or not stop.is_set() else None)
-                if finished:
                     break
     if outcome.folder and not outcome.case and not stop.is_set():
         outcome.case = open_case(outcome.folder)

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from ...configs import MeasureSettings
 from ..bundle import Device
 from ..engine.geometry import Ellipse, Tip
-from ..engine.scoring import Skill
 
 CREDIT = b"+"
 # One frame is analysed while the next travels. More would only wait in a socket and grow old.
@@ -81,7 +80,7 @@ class Rolling(BaseModel):
     tracked_fraction: float | None = None
     unmeasured: str | None = None
     working_tip: int | None = None
-    skill: Skill | None = None
+    skill: dict[str, float] | None = None
     withheld: str | None = None
     attention: Attention | None = None
 

@@ -1,0 +1,78 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rhexis.eval.phantom.scene import Phantom
+from rhexis.eval.phantom.video import write_video
+from rhexis.stream.bundle import Networks, open_bundle
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("RHEXIS_DATA", ROOT.parent / "shared" / "data"))
+    if not (folder / "cataract").is_dir():
+        pytest.skip(f"no real frames in {folder}; set RHEXIS_DATA")
+    return folder / "cataract"
+
+
+@pytest.fixture(scope="session")
+def demo_networks():
+    return Networks(open_bundle("demo"), "cpu")
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """Nine seconds of a phantom at 30 fps: 270 frames, and three of the paper's clips."""
+    path, phantom = tmp_path_factory.mktemp("clip") / "clip.mp4", Phantom(4, (320, 240))
+    write_video(path, map(phantom.render, phantom.times(30)[:270]), 30)
+    return path
+
+
+class Command:
+    """The installed `rhexis`, run in a scratch folder."""
+
+    def __init__(self, folder):
+        self.folder, self.started = folder, []
+
+    def start(self, *arguments):
+        command = [Path(sys.executable).with_name("rhexis"), *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        self.started.append(subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes))
+        return self.started[-1]
+
+    def run(self, *arguments):
+        process = self.start(*arguments)
+        out, errors = process.communicate(timeout=300)
+        return subprocess.CompletedProcess(arguments, process.returncode, out, errors)
+
+    def json(self, *arguments):
+        result = self.run(*arguments, "--json")
+        assert result.returncode == 0, result.stderr
+        return [json.loads(line) for line in result.stdout.splitlines()]
+
+    def refusal(self, *arguments):
+        """The one message that bad input earns."""
+        result = self.run(*arguments)
+        assert (result.returncode, result.stdout) == (2, ""), result.stderr
+        (message,) = result.stderr.splitlines()
+        return message
+
+
+@pytest.fixture
+def rhexis(tmp_path):
+    command = Command(tmp_path)
+    yield command
+    for process in command.started:
+        process.kill()
+        process.communicate()

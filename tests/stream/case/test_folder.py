@@ -1,0 +1,53 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from rhexis.stream import InputError, analyze, open_case
+
+
+@pytest.fixture(scope="module")
+def finished(clip, tmp_path_factory):
+    return analyze(clip, "demo", out=tmp_path_factory.mktemp("cases"))
+
+
+@pytest.fixture
+def folder(finished, tmp_path):
+    return shutil.copytree(finished["folder"], tmp_path / "moved")
+
+
+def test_a_case_opens_as_it_was_reported(finished, folder):
+    assert open_case(folder) == finished | {"folder": str(folder)}
+
+
+def test_a_case_holds_no_picture_and_every_score_says_that_it_is_from_simulation(folder):
+    files = {path.name: path.read_text() for path in folder.iterdir()}
+    assert files.keys() == {"case.json", "frames.csv", "drops.csv", "clips.csv", "summary.json"}
+    assert all("trained on simulation" in files[name] for name in ("case.json", "clips.csv", "summary.json"))
+
+
+def test_a_case_that_was_cut_off_anywhere_opens_with_its_whole_frames(folder):
+    (folder / "summary.json").unlink()
+    table = (folder / "frames.csv").read_bytes()
+    for length in [0, table.index(b"\n") + 1, *np.random.default_rng(0).integers(len(table), size=20)]:
+        (folder / "frames.csv").write_bytes(table[:length])
+        case = open_case(folder)
+        assert case["ended"] == "cut off"
+        assert case["frames"]["analysed"] == max(0, table[:length].count(b"\n") - 1)
+
+
+def test_a_case_without_its_summary_keeps_its_measures(finished, folder):
+    (folder / "summary.json").unlink()
+    (segment,) = open_case(folder)["segments"]
+    assert segment["measures"] == finished["segments"][0]["measures"]
+    assert (segment["skill"], segment["withheld"]) == (None, "the case was cut off before it was scored")
+
+
+def test_a_newer_case_and_a_folder_that_is_none_are_refused(folder, tmp_path):
+    header = folder / "case.json"
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 2}))
+    with pytest.raises(InputError, match="newer"):
+        open_case(folder)
+    with pytest.raises(InputError, match="not a whole case"):
+        open_case(tmp_path)

@@ -1,0 +1,123 @@
+"""From percepts with known tips, through identities and the track, to measures."""
+
+import numpy as np
+import pytest
+
+from rhexis.configs import load_settings
+from rhexis.stream.engine.geometry import Ellipse, Tip
+from rhexis.stream.engine.identities import Identities
+from rhexis.stream.engine.perception import Percept
+from rhexis.stream.engine.provisional import MEMORY_S, RunningMeasures
+from rhexis.stream.engine.summary import summarise
+from rhexis.stream.engine.track import Track, TrackedFrame
+
+SETTINGS = load_settings().measures
+CIRCLE_MM = 2 * 2 * np.pi * 2.5
+
+
+def circling(time_s):
+    """Twice round a 5 mm tear in 20 s."""
+    return 2.5 * np.exp(2j * np.pi * time_s / 10)
+
+
+def track_of(tips_mm, fps=60, seconds=20, camera=lambda _: (320 + 240j, 25), jitter_mm=0.0):
+    rng, identities, rows = np.random.default_rng(0), Identities(), []
+    for index in range(round(seconds * fps)):
+        time_s = index / fps
+        centre, px_per_mm = camera(time_s)
+        places = [centre + px_per_mm * (tip + complex(*rng.normal(0, jitter_mm, 2))) for tip in tips_mm(time_s)]
+        limbus = Ellipse(centre.real, centre.imag, 11.7 * px_per_mm, 11 * px_per_mm, 0)
+        tips = identities.assign(time_s, Percept([Tip(p.real, p.imag, 0.8) for p in places], [], limbus, None))
+        rows.append(TrackedFrame(index, time_s, (640, 480), limbus, None, tips).row())
+    return Track(np.array(rows))
+
+
+def measures_of(*arguments, **options):
+    return summarise(track_of(*arguments, **options), [], SETTINGS, None)[0]["measures"]
+
+
+def shaky_camera(time_s):
+    return 320 + 240j + 60 * np.sin(3 * time_s) + 40j * np.cos(5 * time_s), 25 + 8 * np.sin(time_s)
+
+
+@pytest.mark.parametrize("fps", [15, 25, 30, 59.94, 120])
+def test_the_path_depends_on_neither_frame_rate_nor_pan_nor_zoom(fps):
+    measures = measures_of(lambda t: [circling(t)], fps, camera=shaky_camera, jitter_mm=0.02)
+    assert measures["path_length_mm"] == pytest.approx(CIRCLE_MM, rel=0.02)
+    assert measures["mean_speed_mm_s"] == pytest.approx(CIRCLE_MM / 20, rel=0.02)
+    assert measures["duration_s"] == pytest.approx(20, abs=0.02)
+    assert measures["tracked_fraction"] > 0.99
+
+
+@pytest.mark.parametrize("fps", [25, 60])
+def test_jitter_and_tremor_are_not_path(fps):
+    measures = measures_of(lambda t: [1 + 0.05 * np.sin(2 * np.pi * 10 * t)], fps, jitter_mm=0.025)
+    assert measures["path_length_mm"] < 1
+
+
+def test_single_wild_detections_are_not_path():
+    measures = measures_of(lambda t: [circling(t) + (0.6 if round(60 * t) % 40 == 20 else 0)])
+    assert measures["path_length_mm"] == pytest.approx(CIRCLE_MM, rel=0.01)
+
+
+def test_a_gap_is_not_a_jump():
+    measures = measures_of(lambda t: [] if 9.5 < t < 10.5 else [-3 if t < 10 else 3])
+    assert measures["path_length_mm"] == 0
+    assert measures["tracked_fraction"] == pytest.approx(0.95, abs=0.01)
+
+
+def test_a_second_instrument_adds_nothing():
+    measures = measures_of(lambda t: [4.5 + 0.3j * np.sin(t), circling(t)])
+    assert measures["path_length_mm"] == pytest.approx(CIRCLE_MM, rel=0.01)
+
+
+@pytest.mark.parametrize("helper", [[], [4.8]], ids=["alone", "beside a still instrument"])
+@pytest.mark.parametrize(("seen", "cause"), [(0.3, "was tracked"), (0.7, "was lost")])
+def test_lost_tips_do_not_look_like_a_short_path(seen, cause, helper):
+    measures = measures_of(lambda t: helper + ([circling(t)] if t % 4 < 4 * seen else []))
+    assert measures["path_length_mm"] is None
+    assert measures["mean_speed_mm_s"] is None
+    assert cause in measures["withheld"]
+
+
+def test_time_out_of_the_eye_is_not_lost_time():
+    def in_out_in(time_s):
+        radius = np.interp(time_s, [0, 3, 6, 14, 17, 20], [6, 0, 6, 6, 0, 6])
+        return [] if 6 < time_s < 14 else [radius]
+
+    measures = measures_of(in_out_in)
+    assert measures["tracked_fraction"] == pytest.approx(0.6, abs=0.01)
+    assert measures["path_length_mm"] == pytest.approx(24, rel=0.03)
+
+
+def test_too_few_frames_a_second_give_no_path():
+    measures = measures_of(lambda t: [circling(t)], fps=5)
+    assert measures["path_length_mm"] is None
+    assert "5.0 frames a second" in measures["withheld"]
+
+
+def test_a_single_frame_gives_no_path():
+    assert measures_of(lambda t: [0], seconds=1 / 60)["path_length_mm"] is None
+
+
+def test_a_long_recording_is_tracked_but_not_scored(demo_networks):
+    (segment,) = summarise(track_of(lambda t: [circling(t)], fps=15, seconds=301), [], SETTINGS, demo_networks)
+    assert (segment["kind"], segment["skill"]) == ("whole recording", None)
+    assert "5 minutes" in segment["withheld"]
+
+
+def test_provisional_measures_follow_the_stored_ones(demo_networks):
+    track, running = track_of(lambda t: [4.8, circling(t)]), RunningMeasures(demo_networks, SETTINGS)
+    for end in range(15, len(track.rows) + 1, 15):
+        figures = running.update(Track(track.rows[max(0, end - round(60 * MEMORY_S)) : end]), None)
+    assert figures.path_length_mm == pytest.approx(CIRCLE_MM, rel=0.04)
+    assert figures.speed_mm_s == pytest.approx(CIRCLE_MM / 20, rel=0.1)
+    assert figures.working_tip == 2
+
+
+def test_a_faint_peak_continues_a_track_but_starts_none():
+    identities, limbus = Identities(), Ellipse(0, 0, 300, 300, 0)
+    assert identities.assign(0, Percept([], [Tip(0, 0, 0.3)], limbus, None)) == {}
+    assert identities.assign(0.02, Percept([Tip(0, 0, 0.9)], [], limbus, None)).keys() == {1}
+    faint = [Tip(90, 0, 0.35), Tip(3, 0, 0.3)]
+    assert identities.assign(0.04, Percept([], faint, limbus, None)) == {1: faint[1]}
