@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 from rich.console import Console
 from rich.live import Live
@@ -20,7 +21,7 @@ class Screens:
         self.dashboard = Dashboard(plan.shown_source, model, page and page.url)
         self._page, self._opens_browser = page, opens_browser
         self._tell(
-            source=plan.shown_source,
+            source=plan.shown_source if plan.is_live else Path(plan.source).name,
             mode="Live" if plan.is_live else "Replay",
             model=model.name,
             notice=model.notice,

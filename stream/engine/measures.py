@@ -27,24 +27,24 @@ def measured_stretches(track: Track, settings: MeasureSettings) -> list[Stretch]
     return working_stretches(track, settings.limbus_mm, settings.cutoff_hz, RATE_HZ)
 
 
-def odometer_mm(stretch: Stretch) -> np.ndarray:
-    """The path up to each sample, in steps of at least STEP_MM, so that jitter about one place adds nothing.
+def steps_mm(stretch: Stretch) -> np.ndarray:
+    """The path that each sample adds: none, or a step of at least STEP_MM, so that jitter in one place is no path.
 
     A brisk step counts with its curve, which keeps the turns; a slow one may be mostly jitter, and counts straight.
     """
     places = stretch.places_mm.tolist()
     curve_mm = np.abs(np.diff(places, prepend=places[0])).cumsum()
-    steps_mm, anchor = np.zeros(len(places)), 0
+    steps, anchor = np.zeros(len(places)), 0
     for index, place in enumerate(places):
         if (straight_mm := abs(place - places[anchor])) >= STEP_MM:
             is_brisk = index - anchor <= BRISK_S * RATE_HZ
-            steps_mm[index] = curve_mm[index] - curve_mm[anchor] if is_brisk else straight_mm
+            steps[index] = curve_mm[index] - curve_mm[anchor] if is_brisk else straight_mm
             anchor = index
-    return steps_mm.cumsum()
+    return steps
 
 
 def tracked_s(stretches: list[Stretch]) -> float:
-    return float(sum(stretch.times_s[-1] - stretch.times_s[0] for stretch in stretches))
+    return float(sum(np.diff(stretch.times_s) @ stretch.seen[1:] for stretch in stretches))
 
 
 def why_unmeasured(track: Track, tracked_fraction: float, settings: MeasureSettings) -> str | None:
@@ -60,22 +60,23 @@ def why_unmeasured(track: Track, tracked_fraction: float, settings: MeasureSetti
 def measure(track: Track, start_s: float, end_s: float, settings: MeasureSettings) -> Measures:
     """`track` holds the frames of this span."""
     stretches = measured_stretches(track, settings)
-    seen_s, lost_s = tracked_s(stretches), _lost_s(stretches, start_s, end_s, settings.limbus_mm)
+    seen_s, followed_s = tracked_s(stretches), float(sum(np.ptp(stretch.times_s) for stretch in stretches))
+    lost_s = followed_s - seen_s + _lost_between_s(stretches, start_s, end_s, settings.limbus_mm)
     fraction = seen_s / (end_s - start_s) if seen_s else 0.0
     withheld = why_unmeasured(track, fraction, settings)
     if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
         withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
-    path_mm = float(sum(odometer_mm(stretch)[-1] for stretch in stretches))
+    path_mm = float(sum(steps_mm(stretch).sum() for stretch in stretches))
     return Measures(
         duration_s=round(end_s - start_s, 3),
         path_length_mm=None if withheld else round(path_mm, 2),
-        mean_speed_mm_s=None if withheld else round(path_mm / seen_s, 3),
+        mean_speed_mm_s=None if withheld else round(path_mm / followed_s, 3),
         tracked_fraction=round(fraction, 4),
         withheld=withheld,
     )
 
 
-def _lost_s(stretches: list[Stretch], start_s: float, end_s: float, limbus_mm: float) -> float:
+def _lost_between_s(stretches: list[Stretch], start_s: float, end_s: float, limbus_mm: float) -> float:
     ends = [(stretch.times_s[end], abs(stretch.places_mm[end])) for stretch in stretches for end in (0, -1)]
     gaps = np.reshape([(start_s, limbus_mm), *ends, (end_s, limbus_mm)], (-1, 2, 2))
     times_s, radii_mm = gaps[..., 0], gaps[..., 1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...configs import MeasureSettings
 from ..bundle import Networks
-from .measures import measured_stretches, odometer_mm, tracked_s, why_unmeasured
+from .measures import RATE_HZ, measured_stretches, steps_mm, tracked_s, why_unmeasured
 from .scoring import Skill, score_skill, score_window
 from .track import Track
 from .windows import Window
@@ -39,15 +39,13 @@ class RunningMeasures:
         stretches = measured_stretches(recent, self._settings)
         now_s = float(recent.times_s[-1])
         settled_s = max(now_s - SETTLING_S, 0.0)
-        odometers = [(stretch.times_s, odometer_mm(stretch)) for stretch in stretches]
+        moves = [(stretch.times_s, np.stack([steps_mm(stretch), stretch.seen / RATE_HZ])) for stretch in stretches]
 
         def since(start_s: float) -> np.ndarray:
             """The path and the tracked time from then until the settled time."""
-            span = start_s, settled_s
-            parts = [
-                np.diff([np.interp(span, times_s, mm), np.clip(span, *times_s[[0, -1]])]) for times_s, mm in odometers
-            ]
-            return sum(parts, np.zeros((2, 1)))[:, 0]
+            return sum(
+                (steps @ ((start_s < times_s) & (times_s <= settled_s)) for times_s, steps in moves), np.zeros(2)
+            )
 
         path_mm, seen_s = since(self._counted_to_s).tolist()
         self._path_mm, self._tracked_s = self._path_mm + path_mm, self._tracked_s + seen_s

@@ -10,51 +10,63 @@ from .track import Track
 
 MIN_LIFE_S = 0.3
 OUTLIER_MM = 0.5
+# A longer gap within an identity is still bridged, but counts as lost time.
+BLINK_S = 0.11
 # The incision lies at the limbus: a tip still counts as in the eye this far beyond it.
 WOUND_MARGIN_MM = 1.0
+CAPSULE_RADIUS_MM = 4.0
 # An identity that shares the eye this long with one that ranks higher is a second instrument.
 HELPER_OVERLAP_S = 2.0
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Unbroken samples of the working tip at a fixed rate, x + iy in mm from the limbus's centre."""
+    """Samples of the working tip at a fixed rate, x + iy in mm from the limbus's centre."""
 
     identity: int
     times_s: np.ndarray
     places_mm: np.ndarray
+    seen: np.ndarray  # false where a straight line bridges a gap
+
+    def part(self, samples: np.ndarray) -> "Stretch":
+        return Stretch(self.identity, self.times_s[samples], self.places_mm[samples], self.seen[samples])
 
 
 def working_stretches(track: Track, limbus_mm: float, cutoff_hz: float, rate_hz: float) -> list[Stretch]:
-    """In order of time. Of tips seen together, the working one ranges most widely inside the eye."""
+    """In order of time. Of tips seen together, the working one ranks highest."""
     candidates = []
     for identity, times_s, places_mm, confidences in track.sightings(limbus_mm):
         if times_s[-1] - times_s[0] < MIN_LIFE_S:
             continue
-        kept = _inliers(places_mm)
-        ticks = np.arange(math.ceil(times_s[0] * rate_hz), math.floor(times_s[-1] * rate_hz) + 1)
-        smooth = _low_pass(np.interp(ticks / rate_hz, times_s[kept], places_mm[kept]), cutoff_hz / rate_hz)
-        inside = np.abs(smooth) <= limbus_mm / 2 + WOUND_MARGIN_MM
-        if inside.any():
-            # The constant lets confidence decide between tips that are all still.
-            rank = (smooth[inside].std() + 0.2) * confidences.mean()
-            candidates.append((rank, identity, ticks[inside], smooth[inside]))
+        whole = _resampled(identity, times_s, places_mm, cutoff_hz, rate_hz)
+        in_eye = whole.part(np.abs(whole.places_mm) <= limbus_mm / 2 + WOUND_MARGIN_MM)
+        if len(in_eye.times_s):
+            candidates.append((_rank(in_eye.places_mm, confidences), in_eye))
     if not candidates:
         return []
 
     first_tick = math.floor(track.times_s[0] * rate_hz)
     taken = np.zeros(math.ceil(track.times_s[-1] * rate_hz) - first_tick + 1, bool)
     stretches = []
-    for _, identity, ticks, places_mm in sorted(candidates, key=lambda candidate: -candidate[0]):
-        free = ~taken[ticks - first_tick]
+    for _, candidate in sorted(candidates, key=lambda ranked: -ranked[0]):
+        ticks = np.rint(candidate.times_s * rate_hz).astype(int) - first_tick
+        free = np.flatnonzero(~taken[ticks])
         # A second instrument must not fill the working one's gaps: lost time would then read as stillness.
-        if np.count_nonzero(~free) > min(len(ticks) / 2, HELPER_OVERLAP_S * rate_hz):
+        if len(ticks) - len(free) > min(len(ticks) / 2, HELPER_OVERLAP_S * rate_hz):
             continue
-        taken[ticks - first_tick] = True
-        breaks = np.flatnonzero(np.diff(ticks[free]) > 1) + 1
-        pieces = zip(np.split(ticks[free], breaks), np.split(places_mm[free], breaks), strict=True)
-        stretches += [Stretch(identity, piece / rate_hz, places) for piece, places in pieces if len(piece) > 1]
+        taken[ticks] = True
+        pieces = np.split(free, np.flatnonzero(np.diff(ticks[free]) > 1) + 1)
+        stretches += [candidate.part(piece) for piece in pieces if len(piece) > 1]
     return sorted(stretches, key=lambda stretch: stretch.times_s[0])
+
+
+def _resampled(identity: int, times_s: np.ndarray, places_mm: np.ndarray, cutoff_hz: float, rate_hz: float) -> Stretch:
+    grid_s = np.arange(math.ceil(times_s[0] * rate_hz), math.floor(times_s[-1] * rate_hz) + 1) / rate_hz
+    kept = _inliers(places_mm)
+    times_s, places_mm = times_s[kept], places_mm[kept]
+    gaps_s = np.diff(times_s)[np.searchsorted(times_s[1:-1], grid_s)]
+    smooth = _low_pass(np.interp(grid_s, times_s, places_mm), cutoff_hz / rate_hz)
+    return Stretch(identity, grid_s, smooth, gaps_s <= BLINK_S)
 
 
 def velocities_mm_s(stretches: list[Stretch]) -> np.ndarray:
@@ -62,6 +74,15 @@ def velocities_mm_s(stretches: list[Stretch]) -> np.ndarray:
     steps = [np.diff(stretch.places_mm) / np.diff(stretch.times_s) for stretch in stretches]
     velocities = np.concatenate([np.empty(0, complex), *steps])
     return np.column_stack([np.real(velocities), np.imag(velocities)]).astype(np.float32)
+
+
+def _rank(places_mm: np.ndarray, confidences: np.ndarray) -> float:
+    """The working tip is seen with confidence, lies over the capsule, and ranges over it.
+
+    Range alone would not do: a doubtful peak wanders more than a real tip at rest.
+    """
+    over_capsule = np.mean(np.abs(places_mm) < CAPSULE_RADIUS_MM)
+    return float(confidences.mean() ** 3 * (0.25 + over_capsule) * (1 + places_mm.var()))
 
 
 def _inliers(places: np.ndarray) -> np.ndarray:

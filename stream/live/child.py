@@ -4,6 +4,7 @@ The end of standard input is the order to stop, so a child also stops when its s
 """
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -56,20 +57,21 @@ class Child:
         try:
             with self.process.stdout as lines:
                 for line in lines:
-                    self.reports.put(Report.model_validate_json(line))
+                    self.reports.put(Report.model_validate(json.loads(line)))
         finally:
             self.reports.put(None)
 
 
 def _line(message: BaseModel) -> bytes:
-    return message.model_dump_json().encode() + b"\n"
+    # Not pydantic's own JSON, which refuses a file name that is not valid Unicode.
+    return json.dumps(message.model_dump(), default=str).encode() + b"\n"
 
 
 def take_order(kind: type[Order]) -> Order:
     line = sys.stdin.buffer.readline()
     if not line:
         sys.exit()
-    return kind.model_validate_json(line)
+    return kind.model_validate(json.loads(line))
 
 
 def report(message: Report) -> None:

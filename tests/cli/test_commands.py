@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import cv2
@@ -63,6 +64,19 @@ def test_a_bad_speed_is_refused(rhexis, clip, speed):
     result = rhexis.run("replay", clip, f"--speed={speed}")
     assert result.returncode == 2
     assert "--speed" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command", [["replay", "--no-browser", "--speed", "max"], ["analyze"]], ids=["replay", "analyze"]
+)
+@pytest.mark.parametrize(
+    "name", ["Opération 眼 [b] 10:30 100%.mp4", os.fsdecode(b"Op\xe9ration.mp4")], ids=["odd", "latin-1"]
+)
+def test_any_file_name_will_do(rhexis, clip, tmp_path, command, name):
+    shutil.copy(clip, tmp_path / name)
+    result = rhexis.run(*command, name)
+    assert result.returncode == 0, result.stderr
+    assert "270 analysed" in result.stdout
 
 
 def test_phantom_overwrites_no_file(rhexis, clip):

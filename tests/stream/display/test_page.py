@@ -41,7 +41,7 @@ def test_the_page_shows_the_case_as_it_runs_and_ends_on_the_stored_numbers(page,
     expect(page.locator("#inset")).to_be_visible(timeout=30_000)
     expect(page.locator("#scores")).to_be_visible()
     expect(page.locator("#notice")).to_have_text("trained on simulation")
-    expect(page.locator("#source")).to_have_text(str(video))
+    expect(page.locator("#source")).to_have_text(video.name)
     for canvas in ("#video", "#attention-map"):
         page.wait_for_function(f"() => ({COUNT_TRAIL_PIXELS})(document.querySelector('{canvas}')) > 10")
 

@@ -80,6 +80,23 @@ def test_lost_tips_do_not_look_like_a_short_path(seen, cause, helper):
     assert cause in measures["withheld"]
 
 
+def test_a_tip_that_is_only_glimpsed_is_not_tracked():
+    measures = measures_of(lambda t: [circling(t)] if round(60 * t) % 15 == 0 else [])
+    assert (measures["path_length_mm"], measures["tracked_fraction"]) == (None, 0)
+
+
+def test_a_short_gap_is_bridged_and_counted():
+    measures = measures_of(lambda t: [] if t % 2 > 1.75 else [circling(t)])
+    assert measures["path_length_mm"] == pytest.approx(CIRCLE_MM, rel=0.02)
+    assert measures["tracked_fraction"] == pytest.approx(0.875, abs=0.01)
+
+
+def test_a_doubtful_peak_that_wanders_does_not_outrank_a_tip_at_rest():
+    track = track_of(lambda t: [1, 4.5 + 0.5j * np.sin(5 * t)])
+    track.column("tip2_confidence")[:] = 0.5
+    assert summarise(track, [], SETTINGS, None)[0]["measures"]["path_length_mm"] == 0
+
+
 def test_time_out_of_the_eye_is_not_lost_time():
     def in_out_in(time_s):
         radius = np.interp(time_s, [0, 3, 6, 14, 17, 20], [6, 0, 6, 6, 0, 6])
