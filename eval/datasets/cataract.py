@@ -38,7 +38,9 @@ def read_cataract(folder: Path, leave_out: Collection[str] = ()) -> Iterator[Sti
         raise
     except KeyError as error:
         raise InputError(f"{index}: a frame's labels lack {error}") from None
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{index}: {error}") from None
 
 

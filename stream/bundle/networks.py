@@ -76,4 +76,7 @@ def _session(graph: Path, provider: str) -> "InferenceSession":
             onnxruntime.preload_dlls()
             # TF32 would move tips by more than the export's check allows.
             providers.insert(0, (CUDA, {"use_tf32": 0}))
-        return onnxruntime.InferenceSession(graph.read_bytes(), options, providers)
+        session = onnxruntime.InferenceSession(graph.read_bytes(), options, providers)
+    # Or a GPU that fails midway would be swapped for the CPU, and the case would name the wrong device.
+    session.disable_fallback()
+    return session
