@@ -12,6 +12,8 @@ from .hrnet import STRIDE, HRNet
 TIPS, LIMBUS, PUPIL, INSTRUMENT = range(4)
 PEAKS = 4
 PEAK_RADIUS = 2
+# Wide enough for a blurred peak: a window that cuts one off makes the centroid jump with the window.
+CENTROID_RADIUS = 3
 
 
 def cell_centres(cells: int) -> Tensor:
@@ -22,12 +24,12 @@ def cell_centres(cells: int) -> Tensor:
 def find_peaks(logits: Tensor) -> Tensor:
     """Heatmap logits (batch, rows, columns) to the strongest peaks (batch, PEAKS, [x, y, confidence]) in pixels."""
     _, rows, columns = logits.shape
-    side = 2 * PEAK_RADIUS + 1
-    local_best = functional.max_pool2d(logits[:, None], side, 1, PEAK_RADIUS)[:, 0]
+    local_best = functional.max_pool2d(logits[:, None], 2 * PEAK_RADIUS + 1, 1, PEAK_RADIUS)[:, 0]
     best, cell = torch.where(logits >= local_best, logits, -100.0).flatten(1).topk(PEAKS)
     confidence = best.sigmoid()
 
-    steps = torch.arange(-PEAK_RADIUS, PEAK_RADIUS + 1)
+    steps = torch.arange(-CENTROID_RADIUS, CENTROID_RADIUS + 1)
+    side = 2 * CENTROID_RADIUS + 1
     row = (cell // columns)[..., None] + steps[:, None].expand(side, side).flatten()
     column = (cell % columns)[..., None] + steps[None].expand(side, side).flatten()
     inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)

@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from ...stream import InputError
-from ...stream.engine.trajectory import WOUND_MARGIN_MM
+from ...stream.engine.trajectory import WOUND_MM
 from .motion import LIMBUS_MM
 from .scene import Phantom
 
@@ -47,5 +47,5 @@ def write_case(
         "seed": seed,
         "skill": "expert" if phantom.expert else "novice",
         "duration_s": round(phantom.duration_s, 3),
-        "path_length_mm": round(phantom.path_length_mm(LIMBUS_MM / 2 + WOUND_MARGIN_MM), 2),
+        "path_length_mm": round(phantom.path_length_mm(LIMBUS_MM / 2 - WOUND_MM), 2),
     }

@@ -74,7 +74,6 @@ def train_encoder(network: AttentionNetwork, settings: Settings, out: Path, prog
         contexts, weights = head.look(features, features.new_zeros(BATCH, head.state_width))
         return guidance_loss(contexts, weights, known, encoder.stride)
 
-    network.to(memory_format=torch.channels_last)  # pyright: ignore[reportCallIssue]
     fit(network, loss_of_batch, recipe.encoder_steps, 6e-3, out / "encoder.pt", progress, muon=True)
     with torch.no_grad():
         batches = torch.from_numpy(pictures).split(BATCH)

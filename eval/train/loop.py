@@ -36,6 +36,7 @@ def fit(
     muon: bool = False,
 ) -> None:
     """Train in place. Each step's batch comes from its own seed, so a resumed run equals an unbroken one."""
+    _lay_out(model, torch.channels_last)
     optimiser = Optimiser(model, learning_rate, steps, muon)
     parts = {"model": model, "optimiser": optimiser}
     if checkpoint.exists():
@@ -56,4 +57,9 @@ def fit(
             partial.replace(checkpoint)
             progress.console.print(f"{checkpoint.stem}: step {step + 1} of {steps}, loss {np.mean(losses):.4f}")
             losses.clear()
-    model.eval()
+    _lay_out(model.eval(), torch.contiguous_format)
+
+
+def _lay_out(model: nn.Module, memory_format: torch.memory_format) -> None:
+    """Convolutions train fastest with channels last, and safetensors stores only contiguous weights."""
+    model.to(memory_format=memory_format)  # pyright: ignore[reportCallIssue]

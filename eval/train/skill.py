@@ -54,7 +54,7 @@ def train_skill(out: Path, settings: Settings, device: torch.device, progress: P
     paths = [velocities for velocities, _ in cases[:EXPORT_SAMPLES]]
     shortest = min(map(len, paths))
     np.savez(out / SAMPLES, clips=np.stack(clips), velocities=np.stack([path[:shortest] for path in paths]))
-    save_model(networks.to(memory_format=torch.contiguous_format), str(out / WEIGHTS))
+    save_model(networks, str(out / WEIGHTS))
 
 
 def _train_tcn(

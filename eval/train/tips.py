@@ -51,7 +51,7 @@ def train_tips(
         batches.phantom += phantom_stills(seed, STILLS_PER_PHANTOM)
 
     torch.manual_seed(0)
-    tracker = Tracker(settings.tracker).to(device, memory_format=torch.channels_last)  # pyright: ignore[reportCallIssue]
+    tracker = Tracker(settings.tracker).to(device)
 
     def loss_of_batch(rng: np.random.Generator) -> Tensor:
         pictures, targets, weights = (torch.from_numpy(part).to(device) for part in batches.draw(rng, recipe.batch))
@@ -63,4 +63,4 @@ def train_tips(
     stills = batches.real[:: max(1, len(batches.real) // EXPORT_SAMPLES)] + batches.phantom[:STILLS_PER_PHANTOM]
     pictures = [letterbox(Frame.from_rgb(still.rgb), settings.tracker.size_wh) for still in stills]
     np.savez(out / SAMPLES, pictures=np.stack(pictures))
-    save_model(tracker.to(memory_format=torch.contiguous_format), str(out / WEIGHTS))
+    save_model(tracker, str(out / WEIGHTS))

@@ -1,17 +1,19 @@
 """The measures of a span of time, and when they cannot be given."""
 
+from itertools import pairwise
 from typing import TypedDict
 
 import numpy as np
 
 from ...configs import MeasureSettings
+from .identities import MAX_GAP_S, MAX_REACH
 from .track import Track
 from .trajectory import Stretch, working_stretches
 
 RATE_HZ = 60.0
 STEP_MM, BRISK_S = 0.12, 0.4
 # A tip that vanishes and returns this near the limbus has left the eye; elsewhere it was lost.
-RIM_MM = 1.5
+RIM_MM = 2.0
 MIN_FRAME_RATE = 12
 
 
@@ -66,7 +68,7 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
     withheld = why_unmeasured(track, fraction, settings)
     if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
         withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
-    path_mm = float(sum(steps_mm(stretch).sum() for stretch in stretches))
+    path_mm = float(sum(steps_mm(stretch).sum() for stretch in stretches)) + _handovers_mm(stretches, settings.limbus_mm)
     return Measures(
         duration_s=round(end_s - start_s, 3),
         path_length_mm=None if withheld else round(path_mm, 2),
@@ -74,6 +76,12 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
         tracked_fraction=round(fraction, 4),
         withheld=withheld,
     )
+
+
+def _handovers_mm(stretches: list[Stretch], limbus_mm: float) -> float:
+    """Where one identity takes over from another, as soon and as near as one could have gone on, it is the same tip."""
+    steps = ((b.times_s[0] - a.times_s[-1], abs(b.places_mm[0] - a.places_mm[-1])) for a, b in pairwise(stretches))
+    return float(sum(mm for gap_s, mm in steps if gap_s <= MAX_GAP_S and STEP_MM <= mm <= MAX_REACH * limbus_mm))
 
 
 def _lost_between_s(stretches: list[Stretch], start_s: float, end_s: float, limbus_mm: float) -> float:

@@ -12,11 +12,13 @@ MIN_LIFE_S = 0.3
 OUTLIER_MM = 0.5
 # A longer gap within an identity is still bridged, but counts as lost time.
 BLINK_S = 0.11
-# The incision lies at the limbus: a tip still counts as in the eye this far beyond it.
-WOUND_MARGIN_MM = 1.0
+# A tip counts as in the eye only this far inside the limbus. Nearer, it is dim in the wound, and a shaft that enters
+# there can pass for a tip.
+WOUND_MM = 1.0
 CAPSULE_RADIUS_MM = 4.0
 # An identity that shares the eye this long with one that ranks higher is a second instrument.
 HELPER_OVERLAP_S = 2.0
+WORKING_SPREAD_MM = 1.0
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def working_stretches(track: Track, limbus_mm: float, cutoff_hz: float, rate_hz:
         if times_s[-1] - times_s[0] < MIN_LIFE_S:
             continue
         whole = _resampled(identity, times_s, places_mm, cutoff_hz, rate_hz)
-        in_eye = whole.part(np.abs(whole.places_mm) <= limbus_mm / 2 + WOUND_MARGIN_MM)
+        in_eye = whole.part(np.abs(whole.places_mm) <= limbus_mm / 2 - WOUND_MM)
         if len(in_eye.times_s):
             candidates.append((_rank(in_eye.places_mm, confidences), in_eye))
     if not candidates:
@@ -51,12 +53,12 @@ def working_stretches(track: Track, limbus_mm: float, cutoff_hz: float, rate_hz:
     for _, candidate in sorted(candidates, key=lambda ranked: -ranked[0]):
         ticks = np.rint(candidate.times_s * rate_hz).astype(int) - first_tick
         free = np.flatnonzero(~taken[ticks])
-        # A second instrument must not fill the working one's gaps: lost time would then read as stillness.
-        if len(ticks) - len(free) > min(len(ticks) / 2, HELPER_OVERLAP_S * rate_hz):
-            continue
-        taken[ticks] = True
-        pieces = np.split(free, np.flatnonzero(np.diff(ticks[free]) > 1) + 1)
-        stretches += [candidate.part(piece) for piece in pieces if len(piece) > 1]
+        is_helper = len(ticks) - len(free) > min(len(ticks) / 2, HELPER_OVERLAP_S * rate_hz)
+        for piece in np.split(free, np.flatnonzero(np.diff(ticks[free]) > 1) + 1):
+            # A second instrument at rest must not fill the working one's gaps: lost time would read as stillness.
+            if len(piece) > 1 and (not is_helper or candidate.places_mm[piece].std() > WORKING_SPREAD_MM):
+                taken[ticks[piece]] = True
+                stretches.append(candidate.part(piece))
     return sorted(stretches, key=lambda stretch: stretch.times_s[0])
 
 

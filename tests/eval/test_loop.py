@@ -7,7 +7,7 @@ from rhexis.eval.train import loop
 
 def trained(checkpoint, muon, killed_after=None):
     torch.manual_seed(0)
-    model = torch.nn.Conv2d(16, 16, 3).to(memory_format=torch.channels_last)
+    model = torch.nn.Conv2d(16, 16, 3)
     losses = []
 
     def loss_of_batch(rng):

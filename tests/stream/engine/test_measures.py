@@ -97,14 +97,24 @@ def test_a_doubtful_peak_that_wanders_does_not_outrank_a_tip_at_rest():
     assert summarise(track, [], SETTINGS, None)[0]["measures"]["path_length_mm"] == 0
 
 
+def test_a_peak_in_the_wound_is_no_working_tip():
+    measures = measures_of(lambda t: [5.5j])
+    assert (measures["path_length_mm"], measures["tracked_fraction"]) == (None, 0)
+
+
+def test_an_identity_that_sticks_to_a_bubble_keeps_the_path_it_had_made():
+    measures = measures_of(lambda t: [circling(min(t, 5)), *([circling(t)] if t > 5.7 else [])], seconds=13)
+    assert measures["path_length_mm"] == pytest.approx(CIRCLE_MM * 13 / 20, rel=0.02)
+
+
 def test_time_out_of_the_eye_is_not_lost_time():
     def in_out_in(time_s):
-        radius = np.interp(time_s, [0, 3, 6, 14, 17, 20], [6, 0, 6, 6, 0, 6])
+        radius = np.interp(time_s, [0, 3, 6, 14, 17, 20], [4.8, 0, 4.8, 4.8, 0, 4.8])
         return [] if 6 < time_s < 14 else [radius]
 
     measures = measures_of(in_out_in)
     assert measures["tracked_fraction"] == pytest.approx(0.6, abs=0.01)
-    assert measures["path_length_mm"] == pytest.approx(24, rel=0.03)
+    assert measures["path_length_mm"] == pytest.approx(19.2, rel=0.03)
 
 
 def test_too_few_frames_a_second_give_no_path():
