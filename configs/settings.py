@@ -32,6 +32,7 @@ class TrackerSettings(Section):
 
 class TipTrainingSettings(Section):
     steps: PositiveInt
+    clutter_steps: PositiveInt
     batch: PositiveInt
     crop: PictureSide
     learning_rate: PositiveFloat

@@ -26,16 +26,16 @@ def _passed(errors: dict[str, list[float]]) -> dict[str, float]:
 
 @torch.no_grad()
 def check_tracker(tracker: Tracker, networks: Networks, pictures: np.ndarray) -> dict[str, float]:
-    errors: dict[str, list[float]] = {"tip_px": [], "tip_probability": [], "eye_probability": []}
+    errors: dict[str, list[float]] = {"tip_px": [], "tip_probability": [], "region_probability": []}
     for picture in pictures:
-        wanted_peaks, wanted_eye = (output[0] for output in tracker(torch.from_numpy(picture[None])))
-        peaks, eye = map(torch.from_numpy, networks.track(picture))
+        wanted_peaks, wanted_regions = (output[0] for output in tracker(torch.from_numpy(picture[None])))
+        peaks, regions = map(torch.from_numpy, networks.track(picture))
         # Weak peaks tie, and may then come in any order; the strongest is compared however weak it is.
         strong = wanted_peaks[:, 2] >= min(0.1, wanted_peaks[0, 2].item())
         distances = (wanted_peaks[strong, None, :2] - peaks[None, :, :2]).norm(dim=2)
         errors["tip_px"].append(distances.amin(1).max().item())
         errors["tip_probability"].append((wanted_peaks[:, 2] - peaks[:, 2])[strong].abs().max().item())
-        errors["eye_probability"].append((wanted_eye.sigmoid() - eye.sigmoid()).abs().max().item())
+        errors["region_probability"].append((wanted_regions.sigmoid() - regions.sigmoid()).abs().max().item())
     return _passed(errors)
 
 

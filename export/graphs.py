@@ -14,7 +14,7 @@ from ..stream.bundle.folder import ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH, TRACKER
 
 OPSET = 20
 OUTPUTS = {
-    TRACKER_GRAPH: ["peaks", "eye_logits"],
+    TRACKER_GRAPH: ["peaks", "region_logits"],
     ENCODER_GRAPH: ["features", "novelty"],
     HEAD_GRAPH: ["expert", "spatial", "temporal"],
     TCN_GRAPH: ["expert"],

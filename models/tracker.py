@@ -1,4 +1,4 @@
-"""The tracker: HRNet with maps of the tips, the limbus and the pupil, and sub-pixel peaks."""
+"""The tracker: HRNet with maps of the tips, limbus, pupil and instruments, and sub-pixel peaks."""
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +8,6 @@ from ..configs import TrackerSettings
 from .blocks import conv_norm, normalise
 from .hrnet import STRIDE, HRNet
 
-# The instrument map is only a training target: it teaches which end of a shaft is its tip.
 TIPS, LIMBUS, PUPIL, INSTRUMENT = range(4)
 PEAKS = 4
 PEAK_RADIUS = 2
@@ -56,6 +55,6 @@ class Tracker(nn.Module):
         return self.head(self.backbone(normalise(pictures)))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """uint8 pictures to peaks, and to the logits of lying inside the limbus and inside the pupil."""
+        """uint8 pictures to peaks, and to the logits of lying inside the limbus, the pupil and an instrument."""
         maps = self.maps(pictures)
-        return find_peaks(maps[:, TIPS]), maps[:, LIMBUS : PUPIL + 1]
+        return find_peaks(maps[:, TIPS]), maps[:, LIMBUS:]

@@ -8,6 +8,7 @@ import numpy as np
 from ...models.hrnet import STRIDE
 from ...models.tracker import INSTRUMENT, LIMBUS, PUPIL, TIPS, cell_centres
 from .augment import add_drawn_instrument, add_real_instruments, random_camera, random_lighting, random_view
+from .clutter import add_clutter
 from .simulated import eyeless_still
 from .still import Still
 
@@ -23,6 +24,7 @@ class TipBatches:
     def __init__(self, real: Iterable[Still], crop: int) -> None:
         self.real = [still.scaled(STORED_LIMBUS_PX / still.limbus.long) for still in real if still.limbus]
         self.phantom: list[Still] = []
+        self.clutter_share = 0.0
         self._crop = crop
         self._donors = [still for still in self.real if len(still.tips)]
         # Frames of one surgery look alike, so a surgery counts by the root of its number of frames.
@@ -53,6 +55,8 @@ class TipBatches:
         if kind < EYELESS_SHARE + PHANTOM_SHARE:
             return self.phantom[rng.integers(len(self.phantom))]
         still = self.real[rng.choice(len(self.real), p=self._chances)]
+        if self.clutter_share and rng.random() < self.clutter_share:
+            still = add_clutter(still, rng)
         if self._donors and rng.random() < 0.5:
             still = add_real_instruments(still, self._donors[rng.integers(len(self._donors))], rng)
         return add_drawn_instrument(still, rng) if rng.random() < 0.35 else still

@@ -23,6 +23,7 @@ from ..phantom.seeds import training_seeds
 from .loop import fit, mixed_precision
 
 STILLS_PER_PHANTOM = 6
+CLUTTER_SHARE = 0.7
 EXPORT_SAMPLES = 32
 
 
@@ -60,6 +61,16 @@ def train_tips(
         return tracker_loss(logits.float(), targets, weights, recipe.positive_weight)
 
     fit(tracker, loss_of_batch, recipe.steps, recipe.learning_rate, out / "tracker.pt", progress, recipe.muon)
+    batches.clutter_share = CLUTTER_SHARE
+    fit(
+        tracker,
+        loss_of_batch,
+        recipe.clutter_steps,
+        recipe.learning_rate / 3,
+        out / "clutter.pt",
+        progress,
+        recipe.muon,
+    )
     stills = batches.real[:: max(1, len(batches.real) // EXPORT_SAMPLES)] + batches.phantom[:STILLS_PER_PHANTOM]
     pictures = [letterbox(Frame.from_rgb(still.rgb), settings.tracker.size_wh) for still in stills]
     np.savez(out / SAMPLES, pictures=np.stack(pictures))

@@ -38,9 +38,9 @@ class Networks:
             self._sessions[graph] = _session(bundle.files[graph], self.provider)
 
     def track(self, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The peaks (x, y, confidence), and the logit maps of the limbus and the pupil."""
-        peaks, eye_logits = self._run(TRACKER_GRAPH, picture)
-        return peaks, eye_logits
+        """The peaks (x, y, confidence), and the logit maps of the limbus, the pupil and the instruments."""
+        peaks, region_logits = self._run(TRACKER_GRAPH, picture)
+        return peaks, region_logits
 
     def encode(self, picture: np.ndarray) -> tuple[np.ndarray, float]:
         """The feature map, and the novelty: above 1, the picture is unlike the training data."""

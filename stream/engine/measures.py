@@ -68,7 +68,9 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
     withheld = why_unmeasured(track, fraction, settings)
     if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
         withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
-    path_mm = float(sum(steps_mm(stretch).sum() for stretch in stretches)) + _handovers_mm(stretches, settings.limbus_mm)
+    path_mm = float(sum(steps_mm(stretch).sum() for stretch in stretches)) + _handovers_mm(
+        stretches, settings.limbus_mm
+    )
     return Measures(
         duration_s=round(end_s - start_s, 3),
         path_length_mm=None if withheld else round(path_mm, 2),

@@ -8,8 +8,9 @@ from ..bundle import Networks
 from .geometry import Ellipse, Tip
 from .letterbox import fitted_size, to_source
 from .outline import fit_outline
+from .shaft import has_shaft
 
-# Peaks down to this share of the bundle's threshold may continue a track, but never start one.
+# Peaks down to this share of the bundle's threshold, and those with no shaft, may continue a track, but never start one.
 FAINT_SHARE = 0.5
 
 
@@ -34,21 +35,24 @@ def perceive(networks: Networks, picture: np.ndarray, source_wh: tuple[int, int]
     """`picture` is the letterboxed frame."""
     tracker = networks.bundle.tracker
     encoding = Encoding(*networks.encode(picture)) if encode else None
-    peaks, eye_logits = networks.track(picture)
+    peaks, region_logits = networks.track(picture)
 
     width, height = fitted_size(source_wh, tracker.size_wh)
-    matrix = to_source(source_wh, tracker.size_wh)
-    stride = tracker.size_wh[0] // eye_logits.shape[2]
-    from_cells = matrix @ np.array([[stride, 0, (stride - 1) / 2], [0, stride, (stride - 1) / 2], [0, 0, 1]])
-    outlines = (fit_outline(logits[: height // stride, : width // stride]) for logits in eye_logits)
-    limbus, pupil = (outline and outline.mapped(from_cells) for outline in outlines)
+    stride = tracker.size_wh[0] // region_logits.shape[2]
+    middle = (stride - 1) / 2
+    limbus_logits, pupil_logits, instrument_logits = region_logits[:, : height // stride, : width // stride]
+    limbus = fit_outline(limbus_logits)
     if limbus is None:
         return Percept([], [], None, None, encoding)
 
+    matrix = to_source(source_wh, tracker.size_wh)
     tips, faint_tips = [], []
     for x, y, confidence in peaks.tolist():
         if confidence >= FAINT_SHARE * tracker.tip_threshold and x < width and y < height:
             source_x, source_y = (matrix @ (x, y, 1)).tolist()
-            tip = Tip(source_x, source_y, confidence)
-            (tips if confidence >= tracker.tip_threshold else faint_tips).append(tip)
-    return Percept(tips, faint_tips, limbus, pupil, encoding)
+            cell = complex(x - middle, y - middle) / stride
+            is_tip = confidence >= tracker.tip_threshold and has_shaft(instrument_logits, cell, limbus.long)
+            (tips if is_tip else faint_tips).append(Tip(source_x, source_y, confidence))
+    from_cells = matrix @ np.array([[stride, 0, middle], [0, stride, middle], [0, 0, 1]])
+    pupil = fit_outline(pupil_logits)
+    return Percept(tips, faint_tips, limbus.mapped(from_cells), pupil and pupil.mapped(from_cells), encoding)

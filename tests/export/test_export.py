@@ -18,7 +18,7 @@ from rhexis.stream.bundle import open_bundle
 from rhexis.stream.engine.letterbox import letterbox
 
 TINY = """
-tip_training = { steps = 20, batch = 4, phantom_cases = 2 }
+tip_training = { steps = 20, clutter_steps = 20, batch = 4, phantom_cases = 2 }
 attention = { window = 8, hop = 4 }
 [skill_training]
 encoder_cases = 4

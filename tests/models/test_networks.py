@@ -28,9 +28,9 @@ def test_the_default_encoder_takes_under_half_a_gflop():
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_the_tracker_gives_peaks_and_two_maps(preset):
+def test_the_tracker_gives_peaks_and_three_maps(preset):
     peaks, eye = Tracker(load_settings(preset).tracker).eval()(PICTURE)
-    assert (peaks.shape, eye.shape) == ((1, 4, 3), (1, 2, 48, 64))
+    assert (peaks.shape, eye.shape) == ((1, 4, 3), (1, 3, 48, 64))
 
 
 def test_peaks_are_found_between_cells():

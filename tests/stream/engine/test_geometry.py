@@ -5,6 +5,7 @@ from rhexis.stream import Frame
 from rhexis.stream.engine.geometry import Ellipse
 from rhexis.stream.engine.letterbox import letterbox, to_source
 from rhexis.stream.engine.outline import fit_outline
+from rhexis.stream.engine.shaft import has_shaft
 
 X, Y = np.meshgrid(np.arange(64.0), np.arange(48.0))
 
@@ -27,6 +28,20 @@ def test_an_outline_is_read_between_cells_even_when_partly_out_of_the_picture(se
     long = rng.uniform(15, 44)
     eye = Ellipse(rng.uniform(24, 40), rng.uniform(6, 42), long, long * rng.uniform(0.8, 0.95), rng.uniform(0.1, 3))
     assert fit_outline(3 * eye.depth(X, Y)) == pytest.approx(eye, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("instrument", "place", "wanted"),
+    [
+        ((np.abs(X - Y) < 1) & (X >= 20), 20 + 20j, True),
+        ((np.abs(X - 30) < 1) & (Y >= 44), 30 + 44j, True),
+        (np.hypot(X - 20, Y - 20) < 2, 20 + 20j, False),
+        ((np.abs(X - 50) < 1) & (Y >= 20), 20 + 20j, False),
+    ],
+    ids=["shaft", "shaft that leaves the picture", "speck", "shaft elsewhere"],
+)
+def test_a_tip_needs_a_shaft(instrument, place, wanted):
+    assert has_shaft(np.where(instrument, 5.0, -5.0).astype(np.float32), place, 30) == wanted
 
 
 def test_a_stray_patch_does_not_move_the_outline():
