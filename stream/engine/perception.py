@@ -10,7 +10,7 @@ from .letterbox import fitted_size, to_source
 from .outline import fit_outline
 from .shaft import has_shaft
 
-# Peaks down to this share of the bundle's threshold, and those with no shaft, may continue a track, but never start one.
+# A peak with no shaft, or down to this share of the bundle's threshold, may continue a track but never start one.
 FAINT_SHARE = 0.5
 
 
