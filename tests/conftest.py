@@ -33,8 +33,8 @@ def demo_networks():
 
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
-    """Nine seconds of a phantom at 30 fps: 270 frames, and three of the paper's clips."""
-    path, phantom = tmp_path_factory.mktemp("clip") / "clip.mp4", Phantom(4, (320, 240))
+    """Nine seconds of a phantom at 30 fps: 270 frames, and three clips whose scores are far from 0 and 1."""
+    path, phantom = tmp_path_factory.mktemp("clip") / "clip.mp4", Phantom(7, (320, 240))
     write_video(path, map(phantom.render, phantom.times(30)[:270]), 30)
     return path
 

@@ -19,7 +19,8 @@ def test_detect_answers_in_source_pixels(rhexis, tmp_path, size_wh):
     assert len(found["tips"]) == len(truth.tips)
     assert min(abs(complex(tip["x"], tip["y"]) - truth.tips[0]) for tip in found["tips"]) < tolerance
     for name, ellipse in (("limbus", truth.limbus), ("pupil", truth.pupil)):
-        assert [found[name][key] for key in ("x", "y", "diameter")] == pytest.approx(ellipse[:3], abs=tolerance)
+        assert (found[name]["x"], found[name]["y"]) == pytest.approx(ellipse[:2], abs=tolerance)
+        assert found[name]["diameter"] == pytest.approx(ellipse.long, rel=0.05)
     assert "tip at" in rhexis.run("detect", "still.png").stdout
 
 

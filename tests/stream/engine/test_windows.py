@@ -48,6 +48,6 @@ def test_the_cached_rolling_window_equals_pytorch_on_the_whole_clip(clip, tmp_pa
         wanted = skill.attention(whole_clips).logits.softmax(1)[:, EXPERT].numpy()
 
     case = analyze(clip, "demo", out=tmp_path)
-    assert np.ptp(wanted) > 2e-3
+    assert np.ptp(wanted) > 0.05
     assert [stored.expert for stored in read_clips(tmp_path / "clip")] == pytest.approx(wanted, abs=1e-4)
     assert case["segments"][0]["skill"]["attention"] == pytest.approx(wanted.mean(), abs=2e-4)
