@@ -1,10 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from rhexis.stream import InputError, analyze, open_case
+from rhexis.stream.case.reader import read_clips
 
 
 @pytest.fixture(scope="module")
@@ -51,3 +53,13 @@ def test_a_newer_case_and_a_folder_that_is_none_are_refused(folder, tmp_path):
         open_case(folder)
     with pytest.raises(InputError, match="not a whole case"):
         open_case(tmp_path)
+
+
+def test_a_case_of_format_1_opens_whole(tmp_path):
+    """The folder is as release 0.1.0 stored it, and must never be regenerated."""
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    (segment,) = open_case(folder)["segments"]
+    assert segment["skill"] == {"attention": 0.2419, "keypoints": 0.3889}
+    assert [clip.expert for clip in read_clips(folder)] == [0.25825, 0.35995, 0.10751]
+    (folder / "summary.json").unlink()
+    assert open_case(folder)["frames"] == {"captured": 270, "analysed": 270, "dropped": 0}
