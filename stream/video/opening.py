@@ -1,6 +1,7 @@
 """Opening a file so that FFmpeg can reach nothing else, and naming the cause when that fails."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import av.error
 from av.container import InputContainer
 
 from ..errors import InputError
+from .redaction import redact
 from .refusal import Refusal
 from .streams import FOLLOW_RENUMBERED_STREAMS
 
@@ -36,6 +38,9 @@ class _NamelessFile:
 @contextmanager
 def open_file(path: str | os.PathLike[str]) -> Iterator[InputContainer]:
     """Open a media file. Any failure, also within the block, becomes an `InputError` that names it."""
+    # As a Path, a URL has lost one of its slashes.
+    if url := re.match(r"([a-zA-Z]{3,}):[/\\]+(.*)", os.fspath(path), re.DOTALL):
+        raise InputError(f"{redact(f'{url[1]}://{url[2]}')}: it is a URL, not a file; watch it with `rhexis live`")
     try:
         _check_is_file_with_content(Path(path))
         with Path(path).open("rb", buffering=0) as file, _open_container(file) as container:

@@ -80,5 +80,11 @@ def test_any_file_name_will_do(rhexis, clip, tmp_path, command, name):
     assert "270 analysed" in result.stdout
 
 
+@pytest.mark.parametrize("command", ["replay", "analyze", "detect"])
+def test_a_url_given_as_a_file_is_refused_without_its_password(rhexis, command):
+    message = rhexis.refusal(command, "rtsp://nurse:hunter2@127.0.0.1/scope?key=hunter2")
+    assert message == "rhexis: rtsp://127.0.0.1/scope: it is a URL, not a file; watch it with `rhexis live`"
+
+
 def test_phantom_overwrites_no_file(rhexis, clip):
     assert "new .mp4 file" in rhexis.refusal("phantom", clip)
