@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ...stream.engine.geometry import Ellipse
+from ...stream.engine.geometry import Ellipse, scaling
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class Still:
         """Resized with area averaging, as the reader does it."""
         height, width = self.instruments.shape
         size_wh = round(width * factor), round(height * factor)
-        across, down = size_wh[0] / width, size_wh[1] / height
-        matrix = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+        matrix = scaling(size_wh[0] / width, size_wh[1] / height)
         method = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
         rgb, instruments = (cv2.resize(layer, size_wh, interpolation=method) for layer in (self.rgb, self.instruments))
         return self._relabelled(matrix, rgb, instruments)

@@ -6,6 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 
+def scaling(across: float, down: float) -> np.ndarray:
+    """The 2x3 affine map of a resize, which keeps the picture's corner in place, not its first pixel's centre."""
+    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+
+
 class Tip(NamedTuple):
     x: float
     y: float

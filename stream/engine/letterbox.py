@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..video import Frame
+from .geometry import scaling
 
 
 def fitted_size(source_wh: tuple[int, int], limit_wh: tuple[int, int]) -> tuple[int, int]:
@@ -20,5 +21,4 @@ def letterbox(frame: Frame, size_wh: tuple[int, int]) -> np.ndarray:
 
 def to_source(source_wh: tuple[int, int], size_wh: tuple[int, int]) -> np.ndarray:
     """The 2x3 affine map from the letterboxed picture's pixels to the source's."""
-    across, down = np.divide(source_wh, fitted_size(source_wh, size_wh))
-    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+    return scaling(*np.divide(source_wh, fitted_size(source_wh, size_wh)))

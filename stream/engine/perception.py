@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..bundle import Networks
-from .geometry import Ellipse, Tip
+from .geometry import Ellipse, Tip, scaling
 from .letterbox import fitted_size, to_source
 from .outline import fit_outline
 from .shaft import has_shaft
@@ -53,6 +53,6 @@ def perceive(networks: Networks, picture: np.ndarray, source_wh: tuple[int, int]
             cell = complex(x - middle, y - middle) / stride
             is_tip = confidence >= tracker.tip_threshold and has_shaft(instrument_logits, cell, limbus.long)
             (tips if is_tip else faint_tips).append(Tip(source_x, source_y, confidence))
-    from_cells = matrix @ np.array([[stride, 0, middle], [0, stride, middle], [0, 0, 1]])
+    from_cells = matrix @ np.vstack([scaling(stride, stride), (0, 0, 1)])
     pupil = fit_outline(pupil_logits)
     return Percept(tips, faint_tips, limbus.mapped(from_cells), pupil and pupil.mapped(from_cells), encoding)
