@@ -36,7 +36,7 @@ def analyze(
     from ..stream.video import duration_s
 
     videos, settings = find_videos(paths), load_settings(config).measures
-    networks = Networks(open_bundle(model), device)
+    networks = Networks(open_bundle(model).for_video(), device)
 
     def analyze_one(video: Path, label: str) -> None:
         with progress_bars() as progress:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from . import batch, monitor, training
+from . import batch, labelling, monitor, training
 from .options import BAD_INPUT, print_error
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
 train = typer.Typer(help="Train the networks of a bundle.", no_args_is_help=True)
 for command in (monitor.demo, monitor.live, monitor.replay, batch.analyze, batch.detect):
     app.command()(command)
-for command in (training.export, training.validate, training.phantom):
+for command in (labelling.label, training.export, training.validate, training.phantom):
     app.command()(command)
 for command in (training.tips, training.skill):
     train.command()(command)

@@ -8,13 +8,24 @@ from typing import Annotated
 
 import typer
 
-from .options import BAD_INPUT, CASES, Cases, Config, Device, Json, Model, messages, print_case, print_error
+from .options import (
+    BAD_INPUT,
+    CASES,
+    Browser,
+    Cases,
+    Config,
+    Device,
+    Json,
+    Model,
+    Port,
+    messages,
+    print_case,
+    print_error,
+)
 
 DEMO_CLIP = Path(__file__).with_name("phantom.mp4")
 
 Headless = Annotated[bool, typer.Option("--headless", help="Serve no page.")]
-Browser = Annotated[bool, typer.Option(help="Open the page in the default browser.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port on 127.0.0.1; 0 takes a free one.")]
 Speed = Annotated[str, typer.Option(metavar="X|max", help="A multiple of the video's own pace, or max.")]
 
 
@@ -101,7 +112,8 @@ def _monitor(
 
     if not is_live:
         duration_s(source)  # Refuses a bad file before a browser opens.
-    plan = Plan(source, is_live, speed, open_bundle(model), device, load_settings(config).measures, out, not headless)
+    bundle = open_bundle(model).for_video()
+    plan = Plan(source, is_live, speed, bundle, device, load_settings(config).measures, out, not headless)
     with open_screens(plan, messages(), port, browser) as screens:
         outcome = supervise(plan, stop, screens.ready, screens.show)
         screens.ended(outcome)

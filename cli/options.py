@@ -20,6 +20,8 @@ Model = Annotated[str, typer.Option(help="default, demo, or a bundle's folder.")
 Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="auto takes CUDA where it loads.")]
 Config = Annotated[str, typer.Option(help="default, paper, or a TOML file of settings.")]
 Cases = Annotated[Path, typer.Option("--out", help="The folder that gets one folder for each case.")]
+Browser = Annotated[bool, typer.Option(help="Open the page in the default browser.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port on 127.0.0.1; 0 takes a free one.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import BAD_INPUT, Config, Device, Model, print_error, print_json, progress_bars
+from .options import BAD_INPUT, Config, Device, Json, Model, messages, print_error, print_json, progress_bars
 
 RunFolder = Annotated[
     Path, typer.Option("--out", help="The run's folder. The same command resumes a run that stopped.")
@@ -14,26 +14,56 @@ RunFolder = Annotated[
 
 
 def _need_eval_extra() -> None:
-    if missing := [name for name in ("torch", "onnxscript", "safetensors", "sklearn") if not find_spec(name)]:
+    needed = "torch", "onnxscript", "safetensors", "sklearn", "huggingface_hub"
+    if missing := [name for name in needed if not find_spec(name)]:
         print_error(f'this command needs {", ".join(missing)}; in the checkout, run: pip install ".[eval]"')
         raise typer.Exit(BAD_INPUT)
 
 
 def tips(
-    data: Annotated[Path, typer.Argument(help="The folder with truth.jsonl and its frames.")],
+    data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="Label files, or folders that hold them.")],
     out: RunFolder,
-    leave_out: Annotated[list[str] | None, typer.Option(metavar="SURGERY", help="Not to train on; repeatable.")] = None,
+    bundle: Annotated[Path | None, typer.Option(help="Also export the result to this new folder.")] = None,
+    model: Annotated[str, typer.Option(help="The bundle whose weights to go on from.")] = "default",
+    fresh: Annotated[bool, typer.Option("--fresh", help="Train a new tracker, as the shipped one was.")] = False,
+    keypoints: Annotated[str | None, typer.Option(metavar="NAME,...", help="Train these points from nothing.")] = None,
+    leave_out: Annotated[list[str] | None, typer.Option(metavar="SURGERY", help="To test on; repeatable.")] = None,
     config: Config = "default",
     device: Device = "auto",
+    as_json: Json = False,
 ) -> None:
-    """Train the tracker of tips, limbus and pupil on real frames and the phantom."""
+    """Adapt the tracker to your labels, and report its error on held-out frames before and after."""
     _need_eval_extra()
     from ..configs import load_settings
+    from ..eval.datasets.labelled import read_labelled
+    from ..eval.train.keypoints import train_keypoints
     from ..eval.train.loop import training_device
+    from ..eval.train.report import held_out_table
     from ..eval.train.tips import train_tips
+    from ..stream import InputError
+    from ..stream.bundle import open_bundle
 
+    if bundle and bundle.exists():
+        raise InputError(f"{bundle}: already exists; remove it or choose another folder")
+    if model != "default" and (fresh or keypoints):
+        raise InputError("--model names weights to go on from, but --fresh and --keypoints start without any")
+    settings, where = load_settings(config), training_device(device)
+    labelled = read_labelled(data, leave_out or [], hold_some_out=not fresh)
     with progress_bars() as progress:
-        train_tips(data, out, leave_out or [], load_settings(config), training_device(device), progress)
+        if keypoints:
+            names = [name.strip() for name in keypoints.split(",")]
+            scores = train_keypoints(labelled, out, names, settings, where, progress)
+        else:
+            scores = train_tips(
+                labelled, out, None if fresh else open_bundle(model).for_video(), settings, where, progress
+            )
+    if as_json:
+        print_json({"run": str(out), "held_out": scores.model_dump()})
+    else:
+        messages().print(held_out_table(scores))
+    if bundle:
+        _export(out, bundle, "default")
+        messages().print(f"Use it with --model {bundle}")
 
 
 def skill(
@@ -59,17 +89,20 @@ def export(
 ) -> None:
     """Make a bundle of a training run. Fails unless ONNX gives what PyTorch gives."""
     _need_eval_extra()
+    print_json({"bundle": str(out), "worst_differences": _export(run, out, model)})
+
+
+def _export(run: Path, out: Path, model: str) -> object:
     from ..export.bundle import export_bundle
     from ..export.check import ExportError
 
     try:
         with progress_bars() as progress:
             progress.add_task("exporting and checking", total=None)
-            manifest = export_bundle(run, out, model)
+            return export_bundle(run, out, model).validation["export"]
     except ExportError as error:
         print_error(error)
         raise typer.Exit(1) from None
-    print_json({"bundle": str(out), "worst_differences": manifest.validation["export"]})
 
 
 def phantom(
@@ -99,7 +132,7 @@ def validate(
     from ..stream.bundle import Networks, open_bundle
     from ..stream.bundle.folder import record_validation
 
-    bundle = open_bundle(model)
+    bundle = open_bundle(model).for_video()
     with progress_bars() as progress:
         figures = validate_on_phantom(Networks(bundle, device), progress.track(range(cases), description="cases"))
     if record:

@@ -1,6 +1,6 @@
 """Every setting, with its type and range. The values live in the presets."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -28,6 +28,17 @@ class TrackerSettings(Section):
     modules: tuple[PositiveInt, PositiveInt, PositiveInt]
     blocks: PositiveInt
     tip_threshold: Share
+    # These defaults describe a bundle of format 1, which has none of the keys.
+    trunk: Literal["none", "mobilenet"] = "none"
+    eye_crop: Annotated[int, Field(ge=0, le=1024, multiple_of=32)] = 0
+    needs_shaft: bool = True
+    keypoints: tuple[str, ...] = ()  # set by `train tips --keypoints`
+
+    @property
+    def picture_wh(self) -> tuple[int, int]:
+        """What a frame is letterboxed to. A crop around the eye needs more detail than the whole frame's pass."""
+        zoom = 2 if self.eye_crop else 1
+        return zoom * self.size_wh[0], zoom * self.size_wh[1]
 
 
 class TipTrainingSettings(Section):
@@ -39,6 +50,21 @@ class TipTrainingSettings(Section):
     positive_weight: PositiveFloat
     muon: bool
     phantom_cases: PositiveInt
+    imagenet: bool = False  # as in a run that has no such key
+
+
+class AdaptingSettings(Section):
+    steps: PositiveInt
+    learning_rate: PositiveFloat
+    phantom_cases: PositiveInt
+
+
+class KeypointTrainingSettings(Section):
+    steps: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+    positive_weight: PositiveFloat
+    threshold: Share
 
 
 class AttentionSettings(Section):
@@ -82,6 +108,8 @@ class Settings(Section):
     measures: MeasureSettings
     tracker: TrackerSettings
     tip_training: TipTrainingSettings
+    adapting: AdaptingSettings
+    keypoint_training: KeypointTrainingSettings
     attention: AttentionSettings
     tcn: TcnSettings
     skill_training: SkillTrainingSettings

@@ -1,9 +1,11 @@
 """Turns a training run into a bundle. Nothing is written unless the graphs pass their check."""
 
+import json
 import shutil
 import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from safetensors.torch import load_model
@@ -16,7 +18,7 @@ from ..stream.bundle.folder import ENCODER_GRAPH, HEAD_GRAPH, SHIPPED, TCN_GRAPH
 from ..stream.bundle.manifest import Manifest, SkillModels
 from .check import check_skill, check_tracker
 from .graphs import OUTPUTS, HeadGraph, TcnGraph, write_graph
-from .run import SAMPLES, WEIGHTS, Run
+from .run import HELD_OUT, SAMPLES, WEIGHTS, Run
 
 TRACKER_WEIGHTS, SKILL_WEIGHTS = "tracker.safetensors", "skill.safetensors"
 
@@ -33,9 +35,13 @@ def export_bundle(run_folder: Path, out: Path, tracker_model: str = "default") -
         if run.kind == "tips":
             shutil.copy(run_folder / WEIGHTS, draft / TRACKER_WEIGHTS)
             manifest = _export_tracker(run, draft, samples["pictures"])
+            if (run_folder / HELD_OUT).exists():
+                manifest.validation["held_out"] = json.loads((run_folder / HELD_OUT).read_bytes())
         else:
             shutil.copy(run_folder / WEIGHTS, draft / SKILL_WEIGHTS)
-            manifest = _export_skill(run, draft, open_bundle(tracker_model), samples["clips"], samples["velocities"])
+            manifest = _export_skill(
+                run, draft, open_bundle(tracker_model).for_video(), samples["clips"], samples["velocities"]
+            )
         write_manifest(draft, manifest)
         out.mkdir(parents=True)
         for path in draft.iterdir():
@@ -46,9 +52,12 @@ def export_bundle(run_folder: Path, out: Path, tracker_model: str = "default") -
 def _export_tracker(run: Run, draft: Path, pictures: np.ndarray) -> Manifest:
     tracker = Tracker(run.settings.tracker).eval()
     load_model(tracker, draft / TRACKER_WEIGHTS)
-    write_graph(tracker, torch.from_numpy(pictures[:1]), draft / TRACKER_GRAPH)
+    side, views = run.settings.tracker.eye_crop, list(pictures)
+    # One graph serves both the whole frame and the crop around the eye.
+    write_graph(tracker, torch.from_numpy(pictures[:1]), draft / TRACKER_GRAPH, free_axes=(1, 2) if side else ())
+    views += [cv2.resize(picture, (side, side)) for picture in pictures if side]
     manifest, networks = _sealed(draft, tracker=run.settings.tracker, training_data=run.data)
-    return manifest.model_copy(update={"validation": {"export": check_tracker(tracker, networks, pictures)}})
+    return manifest.model_copy(update={"validation": {"export": check_tracker(tracker, networks, views)}})
 
 
 def _export_skill(run: Run, draft: Path, holder: Bundle, clips: np.ndarray, velocities: np.ndarray) -> Manifest:
@@ -64,7 +73,7 @@ def _export_skill(run: Run, draft: Path, holder: Bundle, clips: np.ndarray, velo
         window = encoder(clip)[0][None].contiguous()
     write_graph(encoder, clip[:1], draft / ENCODER_GRAPH)
     write_graph(HeadGraph(skill.attention.head), window, draft / HEAD_GRAPH)
-    write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[:1]), draft / TCN_GRAPH, any_length=True)
+    write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[:1]), draft / TCN_GRAPH, free_axes=(1,))
 
     tracker, data = "default", run.data
     if holder.files[TRACKER_GRAPH].parent != SHIPPED / "default":

@@ -1,5 +1,7 @@
 """Compares a bundle, as the engine runs it, with the PyTorch networks that it came from."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 
@@ -25,7 +27,7 @@ def _passed(errors: dict[str, list[float]]) -> dict[str, float]:
 
 
 @torch.no_grad()
-def check_tracker(tracker: Tracker, networks: Networks, pictures: np.ndarray) -> dict[str, float]:
+def check_tracker(tracker: Tracker, networks: Networks, pictures: Iterable[np.ndarray]) -> dict[str, float]:
     errors: dict[str, list[float]] = {"tip_px": [], "tip_probability": [], "region_probability": []}
     for picture in pictures:
         wanted_peaks, wanted_regions = (output[0] for output in tracker(torch.from_numpy(picture[None])))

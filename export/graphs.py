@@ -40,7 +40,8 @@ class TcnGraph(nn.Module):
         return self.tcn(velocities).softmax(1)[:, EXPERT]
 
 
-def write_graph(network: nn.Module, example: Tensor, path: Path, any_length: bool = False) -> None:
+def write_graph(network: nn.Module, example: Tensor, path: Path, free_axes: tuple[int, ...] = ()) -> None:
+    """The input may have any length along `free_axes`."""
     # The exporter warns of operators that these networks lack, and of its own deprecations.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
@@ -49,7 +50,7 @@ def write_graph(network: nn.Module, example: Tensor, path: Path, any_length: boo
             (example,),
             input_names=["input"],
             output_names=OUTPUTS[path.name],
-            dynamic_shapes=({1: torch.export.Dim.DYNAMIC},) if any_length else None,
+            dynamic_shapes=(dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC),) if free_axes else None,
             opset_version=OPSET,
             verbose=False,
         )

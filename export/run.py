@@ -1,15 +1,26 @@
 """A training run's folder: what was trained on which data, the weights, and pictures to check an export on."""
 
+import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+import numpy as np
+from pydantic import JsonValue, ValidationError
+from safetensors.torch import save_model
 
-from ..configs import Section, Settings, describe_faults
+from ..configs import Section, Settings, describe_faults, load_settings
+from ..models.tracker import Tracker
 from ..stream import InputError
 from ..stream.bundle.manifest import TrainingData
 
-RECORD, WEIGHTS, SAMPLES = "run.json", "weights.safetensors", "samples.npz"
+RECORD, WEIGHTS, SAMPLES, HELD_OUT = "run.json", "weights.safetensors", "samples.npz", "held_out.json"
+
+
+class HeldOut(Section):
+    """A tracker's figures on frames that it did not learn from, before and after the run."""
+
+    before: dict[str, JsonValue] | None = None
+    after: dict[str, JsonValue] | None = None
 
 
 class Run(Section):
@@ -17,15 +28,20 @@ class Run(Section):
     settings: Settings
     data: list[TrainingData]
     simulated: bool = False  # nothing real was trained on
+    inputs: str = ""  # a digest of the labels and the starting weights
 
     @classmethod
     def read(cls, folder: Path) -> "Run":
         try:
-            return cls.model_validate_json((folder / RECORD).read_bytes())
+            values = json.loads((folder / RECORD).read_bytes())
+            # A run need not state the sections of the settings that it had no use for.
+            return cls.model_validate(values | {"settings": load_settings().model_dump() | values["settings"]})
         except OSError as error:
             raise InputError(f"{folder}: not a training run ({RECORD}: {error.strerror})") from None
         except ValidationError as error:
             raise InputError(f"{folder / RECORD}: {describe_faults(error)}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder / RECORD}: not a JSON object with settings ({error})") from None
 
     def begin(self, folder: Path) -> None:
         """Claim the folder. One that holds this very run is resumed; any other content is left alone."""
@@ -34,3 +50,10 @@ class Run(Section):
             (folder / RECORD).write_text(self.model_dump_json(indent=2), "utf-8")
         elif Run.read(folder) != self:
             raise InputError(f"{folder}: holds a run with other settings or data; choose another folder")
+
+
+def finish_tracker_run(folder: Path, tracker: Tracker, pictures: list[np.ndarray], scores: HeldOut) -> None:
+    if scores.after:
+        (folder / HELD_OUT).write_text(scores.model_dump_json(indent=2), "utf-8")
+    np.savez(folder / SAMPLES, pictures=np.stack(pictures))
+    save_model(tracker, str(folder / WEIGHTS))

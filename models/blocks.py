@@ -1,11 +1,26 @@
 """The layers that HRNet and ResNet share."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 def normalise(pictures: Tensor) -> Tensor:
     """uint8 RGB (batch, height, width, 3) to floats around zero (batch, 3, height, width)."""
     return (pictures.permute(0, 3, 1, 2).float() - 115) / 60
+
+
+def relative_light(pictures: Tensor) -> Tensor:
+    """The logarithm of each colour over the light around it, for sides that are multiples of 8. Black gives zero.
+
+    No lamp or white balance changes it, and dark steel on a dark lens stands out as well as on a red reflex.
+    """
+    pixels = pictures.permute(0, 3, 1, 2).float()
+    logarithms, lit = (pixels + 10).log(), pixels.sum(1, keepdim=True).clamp(max=1)
+    sums, shares = (functional.avg_pool2d(maps, 8) for maps in (logarithms * lit, lit))
+    near = functional.avg_pool2d(sums, 3, 1, 1) / (functional.avg_pool2d(shares, 3, 1, 1) + 1e-3)
+    overall = sums.mean((2, 3), keepdim=True) / (shares.mean((2, 3), keepdim=True) + 1e-4)
+    light = functional.interpolate(0.75 * near + 0.25 * overall, scale_factor=8, mode="bilinear")
+    return (logarithms - light) * (4 * lit)
 
 
 def conv_norm(inputs: int, outputs: int, kernel: int, stride: int = 1, relu: bool = True) -> nn.Sequential:

@@ -7,7 +7,8 @@ from itertools import pairwise
 from torch import Tensor, nn
 
 from ..configs import TrackerSettings
-from .blocks import conv_norm, residual_stage
+from .blocks import conv_norm, normalise, relative_light, residual_stage
+from .mobilenet import WIDTHS, MobileNet
 
 STRIDE = 4
 
@@ -41,7 +42,7 @@ class Exchange(nn.Module):
 
 
 class HRNet(nn.Module):
-    """Normalised pictures to the finest branch's maps, at 1/STRIDE of the picture's size."""
+    """uint8 pictures to the finest branch's maps, at 1/STRIDE of the picture's size."""
 
     def __init__(self, settings: TrackerSettings) -> None:
         super().__init__()
@@ -59,9 +60,24 @@ class HRNet(nn.Module):
             self.stages.append(nn.Sequential(*(Exchange(widths[:branches], settings.blocks, n) for n in outputs)))
 
     def forward(self, pictures: Tensor) -> Tensor:
-        coarsest = self.stem(pictures)
+        coarsest = self.stem(normalise(pictures))
         branches = [self.finest(coarsest)]
         for coarser, stage in zip(self.coarser, self.stages, strict=True):
             branches = stage([*branches, coarser(coarsest)])
             coarsest = branches[-1]
         return branches[0]
+
+
+class TrunkHRNet(nn.Module):
+    """HRNet's last stage, on four branches that come from a trunk which can be pretrained."""
+
+    def __init__(self, settings: TrackerSettings) -> None:
+        super().__init__()
+        self.trunk = MobileNet()
+        self.narrowing = nn.ModuleList(conv_norm(a, b, 1) for a, b in zip(WIDTHS, settings.widths, strict=True))
+        outputs = [len(WIDTHS)] * (settings.modules[-1] - 1) + [1]
+        self.stage = nn.Sequential(*(Exchange(settings.widths, settings.blocks, count) for count in outputs))
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        branches = self.trunk(relative_light(pictures))
+        return self.stage([narrow(maps) for narrow, maps in zip(self.narrowing, branches, strict=True)])[0]

@@ -1,10 +1,12 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from rhexis.eval.phantom.scene import Phantom
 from rhexis.eval.phantom.video import write_video
@@ -37,6 +39,16 @@ def clip(tmp_path_factory):
     path, phantom = tmp_path_factory.mktemp("clip") / "clip.mp4", Phantom(7, (320, 240))
     write_video(path, map(phantom.render, phantom.times(30)[:270]), 30)
     return path
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser.new_page()
+        browser.close()
 
 
 class Command:

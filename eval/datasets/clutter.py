@@ -24,7 +24,7 @@ JOINTS = 8
 def add_clutter(still: Still, rng: np.random.Generator) -> Still:
     """Marks of up to three kinds, behind the instruments."""
     assert still.limbus
-    px_per_mm, centre = still.limbus.long / LIMBUS_MM, complex(still.limbus.x, still.limbus.y)
+    px_per_mm, centre = still.limbus.long / LIMBUS_MM, still.eye_centre
     rgb = still.rgb
     for kind in rng.integers(len(KINDS), size=rng.integers(1, 4)):
         colour, distance, length, width, curl = KINDS[kind]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...configs import Settings
+from ...configs import Settings, TrackerSettings
 from ...stream import read_frames
-from ...stream.engine.letterbox import fitted_size, letterbox
+from ...stream.engine.letterbox import fitted_size, overview_of
 from ...stream.engine.track import COLUMNS, Track
 from ...stream.engine.trajectory import velocities_mm_s, working_stretches
 from ...stream.engine.windows import Sampler
@@ -22,14 +22,14 @@ SIZES_WH = [*SMALL_SIZES_WH, (640, 480), (640, 480), (640, 360)]
 TIP_PX, JAWS, VISIBLE = np.s_[0:2], 2, 3
 
 
-def recorded(phantom: Phantom, times_s: np.ndarray, size_wh: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+def recorded(phantom: Phantom, times_s: np.ndarray, tracker: TrackerSettings) -> tuple[np.ndarray, np.ndarray]:
     """These frames after a codec, the reader and the letterbox, and a row of facts for each."""
     crf = int(np.random.default_rng(phantom.seed).integers(12, 28))
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "phantom.mp4"
         write_video(path, map(phantom.render, times_s), 15, crf, "superfast")
-        pictures = np.stack([letterbox(frame, size_wh) for frame in read_frames(path)])
-    return pictures, _facts(phantom, times_s, size_wh)
+        pictures = np.stack([overview_of(frame, tracker) for frame in read_frames(path)])
+    return pictures, _facts(phantom, times_s, tracker.size_wh)
 
 
 def _facts(phantom: Phantom, times_s: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
@@ -52,14 +52,14 @@ def _sampled_case(seed: int, expert: bool | None, settings: Settings) -> tuple[P
 def scattered_frames(seed: int, count: int, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(seed)
     phantom = Phantom(seed, SIZES_WH[rng.integers(len(SIZES_WH))])
-    return recorded(phantom, rng.uniform(0, phantom.duration_s, count), settings.tracker.size_wh)
+    return recorded(phantom, rng.uniform(0, phantom.duration_s, count), settings.tracker)
 
 
 def random_clip(seed: int, expert: bool, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     phantom, times_s = _sampled_case(seed, expert, settings)
     length = settings.attention.window
     first = np.random.default_rng([seed, expert]).integers(len(times_s) - length)
-    return recorded(phantom, times_s[first : first + length], settings.tracker.size_wh)
+    return recorded(phantom, times_s[first : first + length], settings.tracker)
 
 
 def unrendered_case(seed: int, settings: Settings) -> tuple[np.ndarray, bool]:

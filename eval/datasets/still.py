@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from ...stream.engine.eye_crop import resampled
 from ...stream.engine.geometry import Ellipse, scaling
 
 
@@ -17,12 +18,22 @@ class Still:
     pupil: Ellipse | None
     surgery: str
     doubtful: bool = False  # the labels may be wrong
+    knows_masks: bool = True  # false where only the tips were labelled
 
-    def warped(self, matrix: np.ndarray, size_wh: tuple[int, int]) -> "Still":
-        """Picture and labels under a 2x3 affine map. What lay outside the picture is black."""
-        return self._relabelled(
-            matrix, cv2.warpAffine(self.rgb, matrix, size_wh), cv2.warpAffine(self.instruments, matrix, size_wh)
-        )
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self.rgb.shape[1], self.rgb.shape[0]
+
+    @property
+    def eye_centre(self) -> complex:
+        assert self.limbus
+        return complex(self.limbus.x, self.limbus.y)
+
+    def warped(self, matrix: np.ndarray, size_wh: tuple[int, int], border: int = cv2.BORDER_CONSTANT) -> "Still":
+        """Picture and labels under a 2x3 affine map, resampled as the engine's crop is."""
+        back = cv2.invertAffineTransform(matrix)
+        rgb, instruments = (resampled(layer, back, size_wh, border) for layer in (self.rgb, self.instruments))
+        return self.relabelled(matrix, rgb, instruments)
 
     def scaled(self, factor: float) -> "Still":
         """Resized with area averaging, as the reader does it."""
@@ -31,9 +42,10 @@ class Still:
         matrix = scaling(size_wh[0] / width, size_wh[1] / height)
         method = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
         rgb, instruments = (cv2.resize(layer, size_wh, interpolation=method) for layer in (self.rgb, self.instruments))
-        return self._relabelled(matrix, rgb, instruments)
+        return self.relabelled(matrix, rgb, instruments)
 
-    def _relabelled(self, matrix: np.ndarray, rgb: np.ndarray, instruments: np.ndarray) -> "Still":
+    def relabelled(self, matrix: np.ndarray, rgb: np.ndarray, instruments: np.ndarray) -> "Still":
+        """These pictures, with the tips and eye under the map that made them."""
         x, y = matrix @ np.stack([np.real(self.tips), np.imag(self.tips), np.ones(len(self.tips))])
         limbus, pupil = (ellipse and ellipse.mapped(matrix) for ellipse in (self.limbus, self.pupil))
         return replace(self, rgb=rgb, instruments=instruments, tips=x + 1j * y, limbus=limbus, pupil=pupil)

@@ -17,8 +17,8 @@ from torch.nn import functional
 from ...configs import Settings
 from ...models.attention import AttentionNetwork
 from ...models.encoder import POSITION_UNIT_PX
-from ..datasets.augment import random_turn
 from ..datasets.phantom_skill import JAWS, TIP_PX, VISIBLE, random_clip, scattered_frames, unrendered_case
+from ..datasets.views import random_turn
 from ..phantom.seeds import training_seeds
 from .loop import fit, mixed_precision
 
@@ -66,7 +66,7 @@ def train_encoder(network: AttentionNetwork, settings: Settings, out: Path, prog
     cases = (scattered_frames(seed, STILLS_PER_CASE, settings) for seed in seeds)
     pictures, facts = (np.concatenate(part) for part in zip(*cases, strict=True))
 
-    def loss_of_batch(rng: np.random.Generator) -> Tensor:
+    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
         crops = [_crop_with_tip(pictures[i], facts[i], rng) for i in rng.integers(len(pictures), size=BATCH)]
         batch, known = (torch.from_numpy(np.stack(part)).to(device) for part in zip(*crops, strict=True))
         with mixed_precision(device):
@@ -98,7 +98,7 @@ def train_lstm(network: AttentionNetwork, settings: Settings, out: Path, progres
     seeds = progress.track(training_seeds("lstm", recipe.lstm_cases), description="phantom tips")
     cases = [unrendered_case(seed, settings) for seed in seeds]
 
-    def loss_of_batch(rng: np.random.Generator) -> Tensor:
+    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
         chosen = [cases[index] for index in rng.integers(len(cases), size=2 * BATCH)]
         clips = [facts[rng.integers(len(facts) - length) :][:length] for facts, _ in chosen]
         contexts = np.stack(
@@ -129,7 +129,7 @@ def train_head(network: AttentionNetwork, settings: Settings, out: Path, progres
             facts.append(torch.from_numpy(known))
             labels.append(torch.tensor(int(expert)))
 
-    def loss_of_batch(rng: np.random.Generator) -> Tensor:
+    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
         chosen = rng.integers(len(windows), size=BATCH)
         window, known, label = (torch.stack([part[i] for i in chosen]).to(device) for part in (windows, facts, labels))
         attended = head(window.float())

@@ -28,16 +28,17 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def fit(
     model: nn.Module,
-    loss_of_batch: Callable[[np.random.Generator], Tensor],
+    loss_of_batch: Callable[[np.random.Generator, int], Tensor],
     steps: int,
     learning_rate: float,
     checkpoint: Path,
     progress: Progress,
     muon: bool = False,
+    weight_decay: float = 0.05,
 ) -> None:
     """Train in place. Each step's batch comes from its own seed, so a resumed run equals an unbroken one."""
     _lay_out(model, torch.channels_last)
-    optimiser = Optimiser(model, learning_rate, steps, muon)
+    optimiser = Optimiser(model, learning_rate, steps, muon, weight_decay)
     parts = {"model": model, "optimiser": optimiser}
     if checkpoint.exists():
         for name, state in torch.load(checkpoint, "cpu", weights_only=True).items():
@@ -47,7 +48,7 @@ def fit(
     model.train()
     losses = []
     for step in range(optimiser.steps_done, steps):
-        loss = loss_of_batch(np.random.default_rng([steps, step]))
+        loss = loss_of_batch(np.random.default_rng([steps, step]), step)
         optimiser.step(loss)
         losses.append(loss.item())
         progress.advance(task)

@@ -5,17 +5,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-WEIGHT_DECAY = 0.05
-
 
 class Optimiser:
-    def __init__(self, model: nn.Module, learning_rate: float, steps: int, muon: bool) -> None:
+    def __init__(self, model: nn.Module, learning_rate: float, steps: int, muon: bool, weight_decay: float) -> None:
         self._learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
         # Muon suits hidden layers; those that meet the picture or give the outputs are narrower than this.
         hidden = {p for p in self._learning if muon and p.ndim == 4 and min(p.shape[:2]) >= 16}
         others = [parameter for parameter in self._learning if parameter not in hidden]
         groups = [
-            {"params": [parameter for parameter in others if parameter.ndim > 1], "weight_decay": WEIGHT_DECAY},
+            {"params": [parameter for parameter in others if parameter.ndim > 1], "weight_decay": weight_decay},
             {"params": [parameter for parameter in others if parameter.ndim <= 1], "weight_decay": 0.0},
         ]
         self._optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
@@ -24,7 +22,7 @@ class Optimiser:
         if hidden:
             matrices = list(self._matrices.values())
             self._optimisers.append(
-                torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+                torch.optim.Muon(matrices, weight_decay=weight_decay, momentum=0.9, adjust_lr_fn="match_rms_adamw")
             )
         self._schedules = [
             torch.optim.lr_scheduler.OneCycleLR(

@@ -14,9 +14,9 @@ from ...export.run import SAMPLES, WEIGHTS, Run
 from ...models.skill import SkillNetworks
 from ...models.tcn import Tcn
 from ...stream import InputError
-from ..datasets.augment import random_turn
 from ..datasets.phantom_skill import random_clip, tracked_velocities
 from ..datasets.simulated import phantom_data
+from ..datasets.views import random_turn
 from ..phantom.seeds import training_seeds
 from .attention import GUIDED_CHANNELS, train_encoder, train_head, train_lstm
 from .loop import fit
@@ -62,7 +62,7 @@ def _train_tcn(
 ) -> None:
     device = next(tcn.parameters()).device
 
-    def loss_of_batch(rng: np.random.Generator) -> Tensor:
+    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
         chosen = [cases[index] for index in rng.integers(len(cases), size=BATCH)]
         # From one rolling window up to a whole case, since the TCN will be given both.
         longest = min(len(velocities) for velocities, _ in chosen)

@@ -1,77 +1,154 @@
-"""Trains the tracker on real frames and the phantom."""
+"""Trains the tracker of tips and eye: anew, or on from a bundle's weights."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from rich.progress import Progress
-from safetensors.torch import save_model
+from safetensors.torch import load_model
 from torch import Tensor
-from torch.nn import functional
 
-from ...configs import Settings
-from ...export.run import SAMPLES, WEIGHTS, Run
-from ...models.tracker import INSTRUMENT, LIMBUS, PUPIL, TIPS, Tracker
+from ...configs import Settings, TrackerSettings
+from ...export.bundle import TRACKER_WEIGHTS
+from ...export.run import HeldOut, Run, finish_tracker_run
+from ...models.hrnet import TrunkHRNet
+from ...models.tracker import Tracker
 from ...stream import Frame, InputError
-from ...stream.bundle.manifest import TrainingData
-from ...stream.engine.letterbox import letterbox
-from ..datasets.cataract import TERMS, read_cataract
+from ...stream.bundle import Bundle, Networks, open_bundle
+from ...stream.engine.letterbox import overview_of
+from ...stream.engine.perception import TipFinder
+from ..datasets.annotations.meaning import silhouettes_of
+from ..datasets.annotations.shapes import Annotated
+from ..datasets.labelled import Labelled, describe_names, digest, with_eye
 from ..datasets.simulated import phantom_data, phantom_stills
+from ..datasets.still import Still
 from ..datasets.tip_batches import TipBatches
 from ..phantom.seeds import training_seeds
+from .held_out import finder_of, score_tips
 from .loop import fit, mixed_precision
+from .losses import tracker_loss
+from .pretrained import IMAGENET, load_imagenet
 
+STORED_LIMBUS_PX, STORED_WIDTH_PX = 230, 350
 STILLS_PER_PHANTOM = 6
-CLUTTER_SHARE = 0.7
+EARLY_CLUTTER_SHARE, LATE_CLUTTER_SHARE = 0.2, 0.35
 EXPORT_SAMPLES = 32
 
 
-def tracker_loss(logits: Tensor, targets: Tensor, weights: Tensor, positive_weight: float) -> Tensor:
-    """Weighted focal loss on the tips' soft targets; plain cross-entropy on the masks."""
-    entropy = functional.binary_cross_entropy_with_logits(logits, targets, weights, reduction="none")
-    heat = targets[:, TIPS]
-    focal = entropy[:, TIPS] * (logits[:, TIPS].sigmoid() - heat) ** 2 * (1 + (positive_weight - 1) * heat)
-    masks = entropy[:, LIMBUS].mean() + 0.5 * entropy[:, PUPIL].mean() + 2 * entropy[:, INSTRUMENT].mean()
-    return 150 * focal.mean() + masks
+@dataclass(frozen=True)
+class Schedule:
+    """One cycle of the learning rate: small crops first, as they teach more for their cost, then the engine's own."""
+
+    early_steps: int
+    late_steps: int
+    learning_rate: float
+    phantom_cases: int
 
 
 def train_tips(
-    data: Path, out: Path, leave_out: Collection[str], settings: Settings, device: torch.device, progress: Progress
-) -> None:
-    recipe = settings.tip_training
-    seeds = training_seeds("tips", recipe.phantom_cases)
-    batches = TipBatches(progress.track(read_cataract(data, leave_out), description="real frames"), recipe.crop)
-    if not batches.real:
-        raise InputError(f"{data}: no labelled frame is left to train on")
-    surgeries = sorted({still.surgery for still in batches.real})
-    used = {terms: [name for name in surgeries if name.startswith(prefix)] for prefix, terms in TERMS.items()}
-    real_data = [TrainingData(terms=terms, videos=names) for terms, names in used.items() if names]
-    Run(kind="tips", settings=settings, data=[*real_data, phantom_data(seeds)]).begin(out)
-    for seed in progress.track(seeds, description="phantom frames"):
-        batches.phantom += phantom_stills(seed, STILLS_PER_PHANTOM)
+    labelled: Labelled, out: Path, base: Bundle | None, settings: Settings, device: torch.device, progress: Progress
+) -> HeldOut:
+    """With no `base`, the network is new."""
+    recipe, adapting = settings.tip_training, settings.adapting
+    if base:
+        _refuse_seen(base, labelled)
+        schedule = Schedule(0, adapting.steps, adapting.learning_rate, adapting.phantom_cases)
+    else:
+        schedule = Schedule(recipe.steps, recipe.clutter_steps, recipe.learning_rate, recipe.phantom_cases)
+    for note in labelled.notes + describe_names(labelled.training + labelled.pictureless):
+        progress.console.print(note)
+    eye_finder = TipFinder.of(Networks(base or open_bundle(), "cpu"))
+    real = _training_stills(labelled, eye_finder, progress)
+    held_out = list(_with_eyes(labelled, labelled.held_out, eye_finder))
 
+    # The shaft rule reads the instrument map, which labels without masks cannot keep right.
+    shape = base.tracker if base else settings.tracker
+    shape = shape.model_copy(update={"needs_shaft": shape.needs_shaft and all(still.knows_masks for still in real)})
     torch.manual_seed(0)
-    tracker = Tracker(settings.tracker).to(device)
+    tracker, seeds = Tracker(shape), training_seeds("tips", schedule.phantom_cases)
+    if base:
+        load_model(tracker, base.files[TRACKER_WEIGHTS])
+        data = base.tracker_data + labelled.data()
+    else:
+        data = [*labelled.data(), phantom_data(seeds)]
+        if recipe.imagenet and isinstance(tracker.backbone, TrunkHRNet):
+            load_imagenet(tracker.backbone.trunk)
+            data.append(IMAGENET)
+    inputs = digest([base and base.fingerprint, *((s.tips.round(1), s.limbus, s.rgb.sum()) for s in real)])
+    Run(kind="tips", settings=settings.model_copy(update={"tracker": shape}), data=data, inputs=inputs).begin(out)
 
-    def loss_of_batch(rng: np.random.Generator) -> Tensor:
-        pictures, targets, weights = (torch.from_numpy(part).to(device) for part in batches.draw(rng, recipe.batch))
+    silhouettes = [one for picture in labelled.training + labelled.pictureless for one in silhouettes_of(picture)]
+    cases = progress.track(seeds, description="phantom frames")
+    phantom = [still for seed in cases for still in phantom_stills(seed, STILLS_PER_PHANTOM)]
+    batches = TipBatches(real, silhouettes, phantom, shape.eye_crop)
+    _fit(tracker.to(device), shape, batches, schedule, settings, out / "tracker.pt", progress)
+
+    limbus_mm, scores = settings.measures.limbus_mm, HeldOut()
+    if held_out:
+        before = base and score_tips(eye_finder, held_out, limbus_mm)
+        scores = HeldOut(before=before, after=score_tips(finder_of(tracker, shape), held_out, limbus_mm))
+    samples = real[:: max(1, len(real) // EXPORT_SAMPLES)] + phantom[:STILLS_PER_PHANTOM]
+    finish_tracker_run(out, tracker, [overview_of(Frame.from_rgb(still.rgb), shape) for still in samples], scores)
+    return scores
+
+
+def _refuse_seen(base: Bundle, labelled: Labelled) -> None:
+    learnt = {video for data in base.tracker_data for video in data.videos}
+    whole = {picture.surgery for picture in labelled.held_out} - {picture.surgery for picture in labelled.training}
+    if seen := sorted(whole & learnt):
+        raise InputError(
+            f"{base.name}: has already learnt from {', '.join(seen)}, so it is no test; add --fresh to start anew"
+        )
+
+
+def _with_eyes(labelled: Labelled, pictures: list[Annotated], finder: TipFinder) -> Iterator[tuple[Still, bool]]:
+    """Each still, and whether the labels themselves say where its eye is, or that it has none."""
+    for picture, still in zip(pictures, labelled.stills(pictures), strict=True):
+        knows_eye = picture.no_eye or still.limbus is not None
+        yield still if knows_eye else with_eye(still, finder), knows_eye
+
+
+def _training_stills(labelled: Labelled, finder: TipFinder, progress: Progress) -> list[Still]:
+    stills = progress.track(
+        _with_eyes(labelled, labelled.training, finder), len(labelled.training), description="frames"
+    )
+    real = [
+        still.scaled(STORED_LIMBUS_PX / still.limbus.long if still.limbus else STORED_WIDTH_PX / still.size_wh[0])
+        for still, knows_eye in stills
+        if still.limbus or knows_eye
+    ]
+    if not any(len(still.tips) for still in real):
+        raise InputError(
+            f"{labelled.training[0].image.parent}: no frame has both a tip and an eye;"
+            " label the limbus too, or use --keypoints for pictures without an eye"
+        )
+    if passed_over := len(labelled.training) - len(real):
+        progress.console.print(f"Frames passed over, as no limbus is labelled or found: {passed_over}.")
+    return real
+
+
+def _fit(
+    tracker: Tracker,
+    shape: TrackerSettings,
+    batches: TipBatches,
+    schedule: Schedule,
+    settings: Settings,
+    checkpoint: Path,
+    progress: Progress,
+) -> None:
+    recipe, device = settings.tip_training, next(tracker.parameters()).device
+
+    def loss_of_batch(rng: np.random.Generator, step: int) -> Tensor:
+        is_early = step < schedule.early_steps
+        side = recipe.crop if is_early else shape.eye_crop or recipe.crop
+        count = max(2, round(recipe.batch * (recipe.crop / side) ** 2))
+        batch = batches.draw(rng, count, side, EARLY_CLUTTER_SHARE if is_early else LATE_CLUTTER_SHARE)
+        pictures, targets, weights = (torch.from_numpy(part).to(device) for part in batch)
         with mixed_precision(device):
             logits = tracker.maps(pictures)
         return tracker_loss(logits.float(), targets, weights, recipe.positive_weight)
 
-    fit(tracker, loss_of_batch, recipe.steps, recipe.learning_rate, out / "tracker.pt", progress, recipe.muon)
-    batches.clutter_share = CLUTTER_SHARE
-    fit(
-        tracker,
-        loss_of_batch,
-        recipe.clutter_steps,
-        recipe.learning_rate / 3,
-        out / "clutter.pt",
-        progress,
-        recipe.muon,
-    )
-    stills = batches.real[:: max(1, len(batches.real) // EXPORT_SAMPLES)] + batches.phantom[:STILLS_PER_PHANTOM]
-    pictures = [letterbox(Frame.from_rgb(still.rgb), settings.tracker.size_wh) for still in stills]
-    np.savez(out / SAMPLES, pictures=np.stack(pictures))
-    save_model(tracker, str(out / WEIGHTS))
+    steps = schedule.early_steps + schedule.late_steps
+    fit(tracker, loss_of_batch, steps, schedule.learning_rate, checkpoint, progress, recipe.muon)

@@ -3,13 +3,14 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from pydantic import JsonValue
 
 from ...configs import TrackerSettings
 from ..errors import InputError
 from ..versioned import read_versioned
-from .manifest import FORMAT_VERSION, MANIFEST, Manifest
+from .manifest import FORMAT_VERSION, MANIFEST, Manifest, TrainingData
 
 SHIPPED = Path(__file__).parent / "shipped"
 TRACKER_GRAPH = "tracker.onnx"
@@ -23,7 +24,14 @@ class Bundle:
     manifest: Manifest
     tracker: TrackerSettings
     files: dict[str, Path]  # the tracker's too, where it lies in another bundle
+    tracker_data: list[TrainingData]  # what the bundle that holds the tracker learnt from
     fingerprint: str  # changes with any of those files
+
+    def for_video(self) -> Self:
+        """Measures and scores rest on the eye, which a tracker of named keypoints does not see."""
+        if self.tracker.keypoints:
+            raise InputError(f"{self.folder}: finds named keypoints and no eye, so only `rhexis detect` can use it")
+        return self
 
 
 def sha256(path: Path) -> str:
@@ -45,13 +53,15 @@ def open_bundle(model: str | Path = "default") -> Bundle:
         ) from None
 
     tracker, files, checksums = manifest.tracker, {name: folder / name for name in manifest.sha256}, ""
+    data = manifest.training_data
     if isinstance(tracker, str):
         holder = open_bundle(tracker)
         tracker, files, checksums = holder.tracker, holder.files | files, holder.fingerprint
+        data = holder.tracker_data
     if missing := {TRACKER_GRAPH, *(SKILL_GRAPHS if manifest.skill else ())} - files.keys():
         raise InputError(f"{folder / MANIFEST}: lists no {', '.join(sorted(missing))}")
     fingerprint = hashlib.sha256("".join([checksums, *sorted(manifest.sha256.values())]).encode()).hexdigest()[:16]
-    return Bundle(folder.resolve().name, folder, manifest, tracker, files, fingerprint)
+    return Bundle(folder.resolve().name, folder, manifest, tracker, files, data, fingerprint)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

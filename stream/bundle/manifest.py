@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from ...configs import AttentionSettings, Section, TcnSettings, TrackerSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 FileName = Annotated[str, Field(pattern=r"^\w+\.\w+$")]
@@ -25,7 +25,7 @@ class SkillModels(Section):
 
 
 class Manifest(Section):
-    format_version: Literal[1] = FORMAT_VERSION
+    format_version: Literal[1, 2] = FORMAT_VERSION
     # A bundle holds its tracker, or names the shipped bundle that does.
     tracker: TrackerSettings | Literal["default"]
     skill: SkillModels | None = None

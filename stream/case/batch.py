@@ -5,6 +5,7 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def analyze(
         settings = load_settings(config).measures
     except ConfigError as error:
         raise InputError(str(error)) from None
-    networks = Networks(open_bundle(model), device)
+    networks = Networks(open_bundle(model).for_video(), device)
     if out is not None:
         return analyze_video(Path(path), Path(out), networks, settings)
     with tempfile.TemporaryDirectory() as scratch:
@@ -44,8 +45,9 @@ def analyze(
     return case
 
 
-def perceive_frame(networks: Networks, frame: Frame, encode: bool = False) -> Percept:
-    return perceive(networks, letterbox(frame, networks.bundle.tracker.size_wh), frame.size_wh, encode)
+def _perceive_frame(networks: Networks, frame: Frame, arrival: Arrival) -> Percept:
+    picture = letterbox(frame, networks.bundle.tracker.picture_wh)
+    return perceive(networks, picture, frame.size_wh, arrival.eye, arrival.needs_encoding)
 
 
 def analyze_video(
@@ -68,8 +70,9 @@ def analyze_video(
     try:
         with ThreadPoolExecutor(WORKERS, "perception") as pool:
             for index, frame in enumerate(chain([first], frames)):
-                arrival = run.engine.admit(index, frame.time, frame.size_wh)
-                pending.append((arrival, pool.submit(perceive_frame, networks, frame, arrival.needs_encoding)))
+                picture = partial(letterbox, frame, networks.bundle.tracker.picture_wh)
+                arrival = run.engine.admit(index, frame.time, frame.size_wh, picture)
+                pending.append((arrival, pool.submit(_perceive_frame, networks, frame, arrival)))
                 add_until(3 * WORKERS)
             add_until(0)
     except (InputError, KeyboardInterrupt) as error:

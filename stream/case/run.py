@@ -21,7 +21,7 @@ COMPLETE, STOPPED = "complete", "stopped"
 
 class CaseRun:
     def __init__(self, out: Path, name: str, source: str, networks: Networks, settings: MeasureSettings) -> None:
-        self.engine = Engine(networks.bundle)
+        self.engine = Engine(networks)
         self.writer = CaseWriter(out, name, source, networks, settings)
         # Windows are scored here, so that no frame's tips wait for the temporal head.
         self.scorer = ThreadPoolExecutor(1, "scorer")

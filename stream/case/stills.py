@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import TypedDict
 
 from ..bundle import Networks
-from ..engine.geometry import Ellipse
+from ..engine.geometry import Ellipse, Tip
+from ..engine.letterbox import letterbox
+from ..engine.perception import TipFinder
 from ..errors import InputError
 from ..video import read_image
-from .batch import WORKERS, perceive_frame
+from .batch import WORKERS
 
 
 class Detection(TypedDict):
     image: str
-    tips: list[dict[str, float]]
+    tips: list[dict[str, float | str]]
     limbus: dict[str, float] | None
     pupil: dict[str, float] | None
     provider: str
@@ -22,13 +24,22 @@ class Detection(TypedDict):
 
 def detect_stills(images: Iterable[Path], networks: Networks) -> Iterator[Detection | InputError]:
     """In order; an image that cannot be read gives its error, and the rest go on."""
+    finder = TipFinder.of(networks)
 
     def detect(image: Path) -> Detection | InputError:
         try:
-            percept = perceive_frame(networks, read_image(image))
+            frame = read_image(image)
         except InputError as error:
             return error
-        tips = [{name: round(value, 3) for name, value in tip._asdict().items()} for tip in percept.tips]
+        picture = letterbox(frame, finder.settings.picture_wh)
+        if finder.settings.keypoints:
+            named = finder.keypoints(picture, frame.size_wh).items()
+            tips = [
+                _tip(tip) | {"name": name} for name, tip in named if tip.confidence >= finder.settings.tip_threshold
+            ]
+            return Detection(image=str(image), tips=tips, limbus=None, pupil=None, provider=networks.provider)
+        percept = finder.find(picture, frame.size_wh)
+        tips = [_tip(tip) for tip in percept.tips]
         limbus, pupil = (ellipse and _outline(ellipse) for ellipse in (percept.limbus, percept.pupil))
         return Detection(image=str(image), tips=tips, limbus=limbus, pupil=pupil, provider=networks.provider)
 
@@ -38,14 +49,19 @@ def detect_stills(images: Iterable[Path], networks: Networks) -> Iterator[Detect
 
 def describe(detection: Detection) -> str:
     limbus = detection["limbus"]
-    if limbus is None:
-        return f"{detection['image']}: no eye"
     tips = ", ".join(
-        "tip at ({x:.0f}, {y:.0f}) with confidence {confidence:.2f}".format(**tip) for tip in detection["tips"]
+        "{name} at ({x:.0f}, {y:.0f}) with confidence {confidence:.2f}".format_map({"name": "tip"} | tip)
+        for tip in detection["tips"]
     )
+    if limbus is None:
+        return f"{detection['image']}: {tips or 'no eye'}"
     return "{}: limbus {diameter:.0f} px across at ({x:.0f}, {y:.0f}); {}".format(
         detection["image"], tips or "no tip", **limbus
     )
+
+
+def _tip(tip: Tip) -> dict[str, float | str]:
+    return {name: round(value, 3) for name, value in tip._asdict().items()}
 
 
 def _outline(ellipse: Ellipse) -> dict[str, float]:

@@ -2,23 +2,17 @@
 
 import asyncio
 import json
-import socket
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 from aiohttp import web
 
-from ..errors import InputError
+from .loopback import LoopbackSite
 
 PAGE = Path(__file__).parent / "page"
-CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "Cache-Control": "no-store",
-}
 FAREWELL_S = 0.2
 
 
@@ -32,13 +26,8 @@ class PageServer:
     """Runs on a thread of its own; its methods may be called from any other."""
 
     def __init__(self, port: int = 0) -> None:
-        try:
-            self._listener = socket.create_server(("127.0.0.1", port))
-        except OSError as error:
-            raise InputError(f"--port {port}: {error.strerror}") from None
-        port = self._listener.getsockname()[1]
-        self.url = f"http://127.0.0.1:{port}/"
-        self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
+        self._site = LoopbackSite(port)
+        self.url = self._site.url
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=lambda: self._loop.run_until_complete(self._serve()), daemon=True)
         self._closing = asyncio.Event()
@@ -69,31 +58,14 @@ class PageServer:
             viewer.wake.set()
 
     async def _serve(self) -> None:
-        @web.middleware
-        async def own_page_only(
-            request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
-        ) -> web.StreamResponse:
-            # Any web site open in the same browser can reach loopback, and must not get a patient's video.
-            own_origin = f"http://{request.host}"
-            if request.host not in self._hosts or request.headers.get("Origin", own_origin) != own_origin:
-                raise web.HTTPForbidden(text=f"Open {self.url}")
-            return await handler(request)
-
-        app = web.Application(middlewares=[own_page_only])
-        app.add_routes([web.get("/views", self._feed), web.get("/", self._file), web.get("/{name}", self._file)])
+        app = self._site.application(PAGE, web.get("/views", self._feed))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=FAREWELL_S)
         await runner.setup()
-        await web.SockSite(runner, self._listener).start()
+        await web.SockSite(runner, self._site.listener).start()
         await self._closing.wait()
         while self._viewers:
             await asyncio.sleep(0.005)
         await runner.cleanup()
-
-    async def _file(self, request: web.Request) -> web.Response:
-        path = {path.name: path for path in PAGE.iterdir()}.get(request.match_info.get("name", "index.html"))
-        if path is None:
-            raise web.HTTPNotFound
-        return web.Response(text=path.read_text("utf-8"), content_type=CONTENT_TYPES[path.suffix], headers=HEADERS)
 
     async def _feed(self, request: web.Request) -> web.WebSocketResponse:
         browser, viewer = web.WebSocketResponse(compress=False, max_msg_size=1024), _Viewer()

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..case.record import Case, ModelRecord
+from ..engine.measures import Measures
 from ..live.wire import View
 
 STALE_S = 0.9
@@ -69,6 +70,7 @@ def case_summary(case: Case) -> RenderableType:
         rows += _motion_rows(
             measures["path_length_mm"], measures["mean_speed_mm_s"], measures["tracked_fraction"], measures["withheld"]
         )
+        rows += _detail_rows(measures)
         rows += _skill_rows(segment["skill"], segment["withheld"])
         rows += [("", Text(validation_note(model), "dim"))] if segment["skill"] else []
     delay = f", delay {latency['p50']:.0f} ms (99% within {latency['p99']:.0f} ms)" if latency else ""
@@ -97,6 +99,17 @@ def _motion_rows(
         ("Speed", f"{_figure(speed_mm_s, '.1f')} mm/s"),
         ("Tip tracked", _figure(tracked, ".0%")),
     ]
+
+
+def _detail_rows(measures: Measures) -> list[tuple[str, RenderableType]]:
+    rows = [
+        ("Movements", "movements", "{movements}, idle for {idle_s:.1f} s"),
+        ("Smoothness", "smoothness", "{smoothness:.2f} of 1"),
+        ("Exits", "exits", "{exits}, re-entries {reentries}"),
+        ("Area", "area_mm2", "{area_mm2:.1f} mm²"),
+        ("Off centre", "decentration_mm", "{decentration_mm:.1f} mm"),
+    ]
+    return [(name, text.format_map(measures)) for name, key, text in rows if measures.get(key) is not None]
 
 
 def _skill_rows(skill: Mapping[str, Any] | None, withheld: str | None) -> list[tuple[str, RenderableType]]:

@@ -1,12 +1,19 @@
 """The engine's causal stage: takes frames in order, and gives identities and windows."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..bundle import Bundle
+import numpy as np
+
+from ..bundle import Networks
+from .geometry import Ellipse
 from .identities import Identities
-from .perception import Percept
+from .perception import Percept, TipFinder
 from .track import TrackedFrame
 from .windows import RollingWindow, Sampler, Window
+
+LOCATE_EVERY_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,7 @@ class Arrival:
     time_s: float
     size_wh: tuple[int, int]
     ticks: range
+    eye: Ellipse | None  # where the last pass over a whole frame found it
 
     @property
     def needs_encoding(self) -> bool:
@@ -26,14 +34,21 @@ class Arrival:
 class Engine:
     """Call `admit` and then `advance` for each frame, both in order. Perception may run ahead between the two."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        skill = bundle.manifest.skill
+    def __init__(self, networks: Networks) -> None:
+        skill = networks.bundle.manifest.skill
+        self._finder = TipFinder.of(networks)
+        self._eye: Ellipse | None = None
+        self._located: tuple[int, tuple[int, int]] | None = None
         self._identities = Identities()
         self._sampler = skill and Sampler(skill.attention.rate_hz)
         self._window = skill and RollingWindow(skill.attention)
 
-    def admit(self, index: int, time_s: float, size_wh: tuple[int, int]) -> Arrival:
-        return Arrival(index, time_s, size_wh, self._sampler.ticks(time_s) if self._sampler else range(0))
+    def admit(self, index: int, time_s: float, size_wh: tuple[int, int], picture: Callable[[], np.ndarray]) -> Arrival:
+        """The letterboxed `picture` is asked for only on a fixed grid of the source's time, to locate the eye."""
+        slot = math.floor(time_s / LOCATE_EVERY_S), size_wh
+        if self._finder.settings.eye_crop and slot != self._located:
+            self._eye, self._located = self._finder.whole(picture(), size_wh).limbus, slot
+        return Arrival(index, time_s, size_wh, self._sampler.ticks(time_s) if self._sampler else range(0), self._eye)
 
     def advance(self, arrival: Arrival, percept: Percept) -> tuple[TrackedFrame, list[Window]]:
         """The frame's result, and the windows that it completes."""

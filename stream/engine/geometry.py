@@ -16,6 +16,11 @@ class Tip(NamedTuple):
     y: float
     confidence: float
 
+    def mapped(self, matrix: np.ndarray) -> "Tip":
+        """The tip under a 2x3 affine map."""
+        x, y = (matrix @ (self.x, self.y, 1)).tolist()
+        return Tip(x, y, self.confidence)
+
 
 class Ellipse(NamedTuple):
     x: float

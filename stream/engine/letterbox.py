@@ -1,7 +1,9 @@
 """Fits a frame of any shape into the networks' fixed picture, and finds the way back."""
 
+import cv2
 import numpy as np
 
+from ...configs import TrackerSettings
 from ..video import Frame
 from .geometry import scaling
 
@@ -17,6 +19,16 @@ def letterbox(frame: Frame, size_wh: tuple[int, int]) -> np.ndarray:
     picture = np.zeros((size_wh[1], size_wh[0], 3), np.uint8)
     picture[:height, :width] = frame.resized((width, height))
     return picture
+
+
+def overview(picture: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
+    """A letterboxed picture at the size that the networks take whole."""
+    return cv2.resize(picture, size_wh, interpolation=cv2.INTER_AREA)
+
+
+def overview_of(frame: Frame, settings: TrackerSettings) -> np.ndarray:
+    """A frame as the engine shows it whole to the networks, for training to do the same."""
+    return overview(letterbox(frame, settings.picture_wh), settings.size_wh)
 
 
 def to_source(source_wh: tuple[int, int], size_wh: tuple[int, int]) -> np.ndarray:

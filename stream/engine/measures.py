@@ -6,14 +6,15 @@ from typing import TypedDict
 import numpy as np
 
 from ...configs import MeasureSettings
+from . import motion
 from .identities import MAX_GAP_S, MAX_REACH
+from .motion import RATE_HZ, steps_mm
 from .track import Track
 from .trajectory import Stretch, working_stretches
 
-RATE_HZ = 60.0
-STEP_MM, BRISK_S = 0.12, 0.4
 # A tip that vanishes and returns this near the limbus has left the eye; elsewhere it was lost.
 RIM_MM = 2.0
+MIN_AWAY_S, MIN_LAST_AWAY_S = 0.5, 0.1
 MIN_FRAME_RATE = 12
 
 
@@ -21,28 +22,19 @@ class Measures(TypedDict):
     duration_s: float
     path_length_mm: float | None
     mean_speed_mm_s: float | None
+    movements: int | None
+    idle_s: float | None
+    smoothness: float | None
+    exits: int | None
+    reentries: int | None
+    area_mm2: float | None
+    decentration_mm: float | None
     tracked_fraction: float
     withheld: str | None
 
 
 def measured_stretches(track: Track, settings: MeasureSettings) -> list[Stretch]:
     return working_stretches(track, settings.limbus_mm, settings.cutoff_hz, RATE_HZ)
-
-
-def steps_mm(stretch: Stretch) -> np.ndarray:
-    """The path that each sample adds: none, or a step of at least STEP_MM, so that jitter in one place is no path.
-
-    A brisk step counts with its curve, which keeps the turns; a slow one may be mostly jitter, and counts straight.
-    """
-    places = stretch.places_mm.tolist()
-    curve_mm = np.abs(np.diff(places, prepend=places[0])).cumsum()
-    steps, anchor = np.zeros(len(places)), 0
-    for index, place in enumerate(places):
-        if (straight_mm := abs(place - places[anchor])) >= STEP_MM:
-            is_brisk = index - anchor <= BRISK_S * RATE_HZ
-            steps[index] = curve_mm[index] - curve_mm[anchor] if is_brisk else straight_mm
-            anchor = index
-    return steps
 
 
 def tracked_s(stretches: list[Stretch]) -> float:
@@ -63,31 +55,77 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
     """`track` holds the frames of this span."""
     stretches = measured_stretches(track, settings)
     seen_s, followed_s = tracked_s(stretches), float(sum(np.ptp(stretch.times_s) for stretch in stretches))
-    lost_s = followed_s - seen_s + _lost_between_s(stretches, start_s, end_s, settings.limbus_mm)
+    gaps_s, is_away = _gaps(stretches, start_s, end_s, settings.limbus_mm)
+    lost_s = followed_s - seen_s + float(gaps_s[~is_away].sum())
     fraction = seen_s / (end_s - start_s) if seen_s else 0.0
     withheld = why_unmeasured(track, fraction, settings)
     if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
         withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
-    path_mm = float(sum(steps_mm(stretch).sum() for stretch in stretches)) + _handovers_mm(
-        stretches, settings.limbus_mm
-    )
-    return Measures(
+    measures = Measures(
         duration_s=round(end_s - start_s, 3),
-        path_length_mm=None if withheld else round(path_mm, 2),
-        mean_speed_mm_s=None if withheld else round(path_mm / followed_s, 3),
+        path_length_mm=None,
+        mean_speed_mm_s=None,
+        movements=None,
+        idle_s=None,
+        smoothness=None,
+        exits=None,
+        reentries=None,
+        area_mm2=None,
+        decentration_mm=_decentration_mm(track, settings),
         tracked_fraction=round(fraction, 4),
         withheld=withheld,
     )
+    if withheld:
+        return measures
+
+    runs = _joined(stretches, settings.limbus_mm)
+    path_mm = float(sum(steps_mm(run).sum() for run in runs))
+    reentries = int(np.count_nonzero((is_away & (gaps_s >= MIN_AWAY_S))[1:-1]))
+    smoothness = motion.smoothness(runs)
+    measures.update(
+        path_length_mm=round(path_mm, 2),
+        mean_speed_mm_s=round(path_mm / sum(float(np.ptp(run.times_s)) for run in runs), 3),
+        movements=sum(map(motion.movements, runs)),
+        idle_s=round(sum(map(motion.idle_s, runs)), 2),
+        smoothness=None if smoothness is None else round(smoothness, 3),
+        exits=reentries + bool(is_away[-1] and gaps_s[-1] >= MIN_LAST_AWAY_S + track.frame_interval_s),
+        reentries=reentries,
+        area_mm2=round(motion.area_mm2(runs), 2),
+    )
+    return measures
 
 
-def _handovers_mm(stretches: list[Stretch], limbus_mm: float) -> float:
+def _joined(stretches: list[Stretch], limbus_mm: float) -> list[Stretch]:
     """Where one identity takes over from another, as soon and as near as one could have gone on, it is the same tip."""
-    steps = ((b.times_s[0] - a.times_s[-1], abs(b.places_mm[0] - a.places_mm[-1])) for a, b in pairwise(stretches))
-    return float(sum(mm for gap_s, mm in steps if gap_s <= MAX_GAP_S and STEP_MM <= mm <= MAX_REACH * limbus_mm))
+    breaks = [
+        index
+        for index, (a, b) in enumerate(pairwise(stretches), 1)
+        if b.times_s[0] - a.times_s[-1] > MAX_GAP_S or abs(b.places_mm[0] - a.places_mm[-1]) > MAX_REACH * limbus_mm
+    ]
+    runs = []
+    for parts in (stretches[first:last] for first, last in pairwise([0, *breaks, len(stretches)])):
+        ticks = np.rint(np.concatenate([part.times_s for part in parts]) * RATE_HZ).astype(int)
+        grid = np.arange(ticks[0], ticks[-1] + 1)
+        places_mm = np.interp(grid, ticks, np.concatenate([part.places_mm for part in parts]))
+        seen = np.isin(grid, ticks[np.concatenate([part.seen for part in parts])])
+        runs.append(Stretch(parts[0].identity, grid / RATE_HZ, places_mm, seen))
+    return runs
 
 
-def _lost_between_s(stretches: list[Stretch], start_s: float, end_s: float, limbus_mm: float) -> float:
+def _gaps(stretches: list[Stretch], start_s: float, end_s: float, limbus_mm: float) -> tuple[np.ndarray, np.ndarray]:
+    """The seconds before, between and after the stretches, and whether the tip was out of the eye in each."""
     ends = [(stretch.times_s[end], abs(stretch.places_mm[end])) for stretch in stretches for end in (0, -1)]
     gaps = np.reshape([(start_s, limbus_mm), *ends, (end_s, limbus_mm)], (-1, 2, 2))
     times_s, radii_mm = gaps[..., 0], gaps[..., 1]
-    return float(np.diff(times_s)[radii_mm.min(1) < limbus_mm / 2 - RIM_MM].sum())
+    return np.diff(times_s)[:, 0], radii_mm.min(1) >= limbus_mm / 2 - RIM_MM
+
+
+def _decentration_mm(track: Track, settings: MeasureSettings) -> float | None:
+    """The mean distance of the limbus's centre from the picture's."""
+    across = track.column("limbus_x") - (track.column("width") - 1) / 2
+    down = track.column("limbus_y") - (track.column("height") - 1) / 2
+    distances_mm = np.hypot(across, down) / track.column("limbus_long") * settings.limbus_mm
+    seen = ~np.isnan(distances_mm)
+    if not seen.any() or seen.mean() < settings.min_tracked_fraction:
+        return None
+    return round(float(distances_mm[seen].mean()), 3)

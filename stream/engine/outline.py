@@ -28,12 +28,12 @@ def fit_outline(logits: np.ndarray) -> Ellipse | None:
     points = np.concatenate([_crossings(logits, region), _crossings(logits.T, region.T)[:, ::-1]]).astype(np.float32)
     if len(points) < MIN_POINTS:
         return None
-    ellipse = _fit(points)
+    ellipse = fit_ellipse(points)
     misfit = np.abs(ellipse.depth(*points.T))
     # A lid or a finger bites into the region; fit again without those edges.
     near = misfit <= max(0.5, 2.5 * float(np.median(misfit)))
     if not near.all():
-        ellipse = _fit(points[near])
+        ellipse = fit_ellipse(points[near])
     # The whole outline of an ellipse crosses the grid about twice for each cell of its two axes.
     seen = near.sum() / (2 * (ellipse.long + ellipse.short))
     fits = misfit.mean() <= MAX_MISFIT * ellipse.long
@@ -47,7 +47,7 @@ def _crossings(logits: np.ndarray, region: np.ndarray) -> np.ndarray:
     return np.column_stack([columns + left / (left - right), rows])
 
 
-def _fit(points: np.ndarray) -> Ellipse:
+def fit_ellipse(points: np.ndarray) -> Ellipse:
     (x, y), (first, second), degrees = cv2.fitEllipseDirect(points)
     short, long = sorted(max(axis, 1e-6) for axis in (first, second))
     return Ellipse(x, y, long, short, math.radians(degrees + 90 * (second > first)) % math.pi)

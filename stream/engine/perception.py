@@ -1,14 +1,19 @@
 """One picture to its tips, its eye and its encoder features. Stateless, so frames may run on any thread."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
+from ...configs import TrackerSettings
 from ..bundle import Networks
+from .eye_crop import chained, crop_to_source, resampled, still_fits
 from .geometry import Ellipse, Tip, scaling
-from .letterbox import fitted_size, to_source
+from .letterbox import overview, to_source
 from .outline import fit_outline
-from .shaft import has_shaft
+from .shaft import has_shaft, is_on_shaft
 
 # A peak with no shaft, or down to this share of the bundle's threshold, may continue a track but never start one.
 FAINT_SHARE = 0.5
@@ -31,28 +36,100 @@ class Percept:
     encoding: Encoding | None = None
 
 
-def perceive(networks: Networks, picture: np.ndarray, source_wh: tuple[int, int], encode: bool = False) -> Percept:
-    """`picture` is the letterboxed frame."""
-    tracker = networks.bundle.tracker
-    encoding = Encoding(*networks.encode(picture)) if encode else None
-    peaks, region_logits = networks.track(picture)
+@dataclass(frozen=True)
+class TipFinder:
+    """A tracker network and the rules that read it. Each `picture` is a frame letterboxed to `settings.picture_wh`."""
 
-    width, height = fitted_size(source_wh, tracker.size_wh)
-    stride = tracker.size_wh[0] // region_logits.shape[2]
-    middle = (stride - 1) / 2
-    limbus_logits, pupil_logits, instrument_logits = region_logits[:, : height // stride, : width // stride]
-    limbus = fit_outline(limbus_logits)
-    if limbus is None:
-        return Percept([], [], None, None, encoding)
+    network: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+    settings: TrackerSettings
 
-    matrix = to_source(source_wh, tracker.size_wh)
-    tips, faint_tips = [], []
-    for x, y, confidence in peaks.tolist():
-        if confidence >= FAINT_SHARE * tracker.tip_threshold and x < width and y < height:
-            source_x, source_y = (matrix @ (x, y, 1)).tolist()
-            cell = complex(x - middle, y - middle) / stride
-            is_tip = confidence >= tracker.tip_threshold and has_shaft(instrument_logits, cell, limbus.long)
-            (tips if is_tip else faint_tips).append(Tip(source_x, source_y, confidence))
-    from_cells = matrix @ np.vstack([scaling(stride, stride), (0, 0, 1)])
-    pupil = fit_outline(pupil_logits)
-    return Percept(tips, faint_tips, limbus.mapped(from_cells), pupil and pupil.mapped(from_cells), encoding)
+    @classmethod
+    def of(cls, networks: Networks) -> "TipFinder":
+        return cls(networks.track, networks.bundle.tracker)
+
+    def whole(self, picture: np.ndarray, source_wh: tuple[int, int]) -> Percept:
+        settings = self.settings
+        return self._read(overview(picture, settings.size_wh), self._overview_to_source(source_wh), source_wh)
+
+    def find(self, picture: np.ndarray, source_wh: tuple[int, int], eye: Ellipse | None = None) -> Percept:
+        """`eye` is where the eye lately was. If it is still there, the pass over the whole frame is saved."""
+        if eye:
+            percept = self._around(eye, picture, source_wh)
+            if percept.limbus and still_fits(eye, percept.limbus):
+                return percept
+        percept = self.whole(picture, source_wh)
+        return (
+            self._around(percept.limbus, picture, source_wh) if percept.limbus and self.settings.eye_crop else percept
+        )
+
+    def keypoints(self, picture: np.ndarray, source_wh: tuple[int, int]) -> dict[str, Tip]:
+        """For a tracker of named keypoints: the best place for each, however faint."""
+        matrix, peaks = self._overview_to_source(source_wh), self.network(picture)[0].tolist()
+        tips = [Tip(x, y, confidence).mapped(matrix) for x, y, confidence in peaks]
+        return dict(zip(self.settings.keypoints, tips, strict=True))
+
+    def _overview_to_source(self, source_wh: tuple[int, int]) -> np.ndarray:
+        zoom = self.settings.picture_wh[0] / self.settings.size_wh[0]
+        return chained(to_source(source_wh, self.settings.picture_wh), scaling(zoom, zoom))
+
+    def _around(self, eye: Ellipse, picture: np.ndarray, source_wh: tuple[int, int]) -> Percept:
+        side = self.settings.eye_crop
+        matrix = crop_to_source(eye, side)
+        to_picture = chained(cv2.invertAffineTransform(to_source(source_wh, self.settings.picture_wh)), matrix)
+        return self._read(resampled(picture, to_picture, (side, side)), matrix, source_wh)
+
+    def _read(self, view: np.ndarray, matrix: np.ndarray, source_wh: tuple[int, int]) -> Percept:
+        """`matrix` takes the view's pixels to the source's."""
+        peaks, region_logits = self.network(view)
+        stride = view.shape[1] // region_logits.shape[2]
+        from_cells = chained(matrix, scaling(stride, stride))
+        # Only cells that lie wholly within the frame count: the black beyond it is no edge of the eye.
+        corners = cv2.invertAffineTransform(from_cells) @ [
+            [-0.5, source_wh[0] - 0.5],
+            [-0.5, source_wh[1] - 0.5],
+            [1, 1],
+        ]
+        left, top = (max(0, math.ceil(edge + 0.499)) for edge in corners[:, 0])
+        right, bottom = (max(0, math.floor(edge + 0.501)) for edge in corners[:, 1])
+        limbus_logits, pupil_logits, instrument_logits = region_logits[:, top:bottom, left:right]
+        limbus = fit_outline(limbus_logits) if limbus_logits.size else None
+        if limbus is None:
+            return Percept([], [], None, None)
+
+        cells: dict[Tip, complex] = {}
+        for x, y, confidence in peaks.tolist():
+            tip = Tip(x, y, confidence).mapped(matrix)
+            in_frame = -0.5 <= tip.x < source_wh[0] and -0.5 <= tip.y < source_wh[1]
+            if in_frame and confidence >= FAINT_SHARE * self.settings.tip_threshold:
+                cells[tip] = complex(x + 0.5, y + 0.5) / stride - complex(left + 0.5, top + 0.5)
+        tips, faint_tips = self._sorted_out(cells, instrument_logits, limbus.long)
+        from_cells = chained(from_cells, np.array([[1, 0, left], [0, 1, top]]))
+        pupil = fit_outline(pupil_logits)
+        return Percept(tips, faint_tips, limbus.mapped(from_cells), pupil and pupil.mapped(from_cells))
+
+    def _sorted_out(
+        self, cells: dict[Tip, complex], logits: np.ndarray, diameter: float
+    ) -> tuple[list[Tip], list[Tip]]:
+        """The peaks that are tips, and the faint ones."""
+        tips = [tip for tip in cells if tip.confidence >= self.settings.tip_threshold]
+        if self.settings.needs_shaft:
+            ends = [tip for tip in tips if has_shaft(logits, cells[tip], diameter)]
+            tips = [
+                tip
+                for tip in ends
+                if not any(is_on_shaft(logits, cells[tip], cells[end], diameter) for end in ends if end != tip)
+            ]
+        return tips, [tip for tip in cells if tip not in tips]
+
+
+def perceive(
+    networks: Networks,
+    picture: np.ndarray,
+    source_wh: tuple[int, int],
+    eye: Ellipse | None = None,
+    encode: bool = False,
+) -> Percept:
+    percept = TipFinder.of(networks).find(picture, source_wh, eye)
+    if not encode:
+        return percept
+    return replace(percept, encoding=Encoding(*networks.encode(overview(picture, networks.bundle.tracker.size_wh))))

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...configs import MeasureSettings
 from ..bundle import Networks
-from .measures import RATE_HZ, measured_stretches, steps_mm, tracked_s, why_unmeasured
+from .measures import measured_stretches, tracked_s, why_unmeasured
+from .motion import RATE_HZ, steps_mm
 from .scoring import Skill, score_skill, score_window
 from .track import Track
 from .windows import Window

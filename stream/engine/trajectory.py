@@ -67,7 +67,7 @@ def _resampled(identity: int, times_s: np.ndarray, places_mm: np.ndarray, cutoff
     kept = _inliers(places_mm)
     times_s, places_mm = times_s[kept], places_mm[kept]
     gaps_s = np.diff(times_s)[np.searchsorted(times_s[1:-1], grid_s)]
-    smooth = _low_pass(np.interp(grid_s, times_s, places_mm), cutoff_hz / rate_hz)
+    smooth = low_pass(np.interp(grid_s, times_s, places_mm), cutoff_hz / rate_hz)
     return Stretch(identity, grid_s, smooth, gaps_s <= BLINK_S)
 
 
@@ -93,9 +93,9 @@ def _inliers(places: np.ndarray) -> np.ndarray:
     return np.abs(places - np.median(np.real(around), 1) - 1j * np.median(np.imag(around), 1)) <= OUTLIER_MM
 
 
-def _low_pass(places: np.ndarray, cycles_per_sample: float) -> np.ndarray:
+def low_pass(places: np.ndarray, cycles_per_sample: float) -> np.ndarray:
     """A Gaussian that halves the power at this frequency, with no delay and no ringing."""
     sigma = math.sqrt(math.log(2)) / (2 * math.pi * cycles_per_sample)
     reach = math.ceil(3 * sigma)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    return np.convolve(np.pad(places, reach, mode="reflect"), kernel / kernel.sum(), "valid")
+    return np.convolve(np.pad(places, reach, mode="reflect", reflect_type="odd"), kernel / kernel.sum(), "valid")

@@ -45,9 +45,10 @@ class LiveCase:
 
     def analyse(self, facts: FrameFacts, pixels: bytes, jpeg: bytes) -> None:
         bundle = self._networks.bundle
-        picture = np.frombuffer(pixels, np.uint8).reshape(*bundle.tracker.size_wh[::-1], 3)
-        arrival = self.run.engine.admit(facts.index, facts.time_s, facts.size_wh)
-        frame, window = self.run.add(arrival, perceive(self._networks, picture, facts.size_wh, arrival.needs_encoding))
+        picture = np.frombuffer(pixels, np.uint8).reshape(*bundle.tracker.picture_wh[::-1], 3)
+        arrival = self.run.engine.admit(facts.index, facts.time_s, facts.size_wh, lambda: picture)
+        percept = perceive(self._networks, picture, facts.size_wh, arrival.eye, arrival.needs_encoding)
+        frame, window = self.run.add(arrival, percept)
         if self._refresh and self._refresh.done():
             self._rolling, self._refresh = self._refresh.result(), None
 

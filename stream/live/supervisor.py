@@ -105,7 +105,7 @@ def _capture_order(plan: Plan) -> CaptureOrder:
         source=plan.source,
         is_live=plan.is_live,
         speed=plan.speed,
-        picture_wh=plan.bundle.tracker.size_wh,
+        picture_wh=plan.bundle.tracker.picture_wh,
         previews=plan.previews,
     )
 

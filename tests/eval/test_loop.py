@@ -10,7 +10,7 @@ def trained(checkpoint, muon, killed_after=None):
     model = torch.nn.Conv2d(16, 16, 3)
     losses = []
 
-    def loss_of_batch(rng):
+    def loss_of_batch(rng, _):
         if len(losses) == killed_after:
             raise KeyboardInterrupt
         pictures = torch.from_numpy(rng.standard_normal((8, 16, 6, 6), "float32"))

@@ -18,7 +18,7 @@ from rhexis.stream.bundle import open_bundle
 from rhexis.stream.engine.letterbox import letterbox
 
 TINY = """
-tip_training = { steps = 20, clutter_steps = 20, batch = 4, phantom_cases = 2 }
+tip_training = { steps = 20, clutter_steps = 20, batch = 4, phantom_cases = 2, imagenet = false }
 attention = { window = 8, hop = 4 }
 [skill_training]
 encoder_cases = 4
@@ -46,7 +46,8 @@ def tips_run(rhexis, tmp_path):
         rows.append(json.dumps({"image": f"Images/{number}.png", "surgery": f"cadis-{number}", "tips": tips, **labels}))
     (tmp_path / "data" / "truth.jsonl").write_text("\n".join(rows))
     (tmp_path / "tiny.toml").write_text(TINY)
-    result = rhexis.run("train", "tips", "data", "--out", "tips", "--leave-out", "cadis-1", "--config", "tiny.toml")
+    options = "--fresh", "--leave-out", "cadis-1", "--config", "tiny.toml"
+    result = rhexis.run("train", "tips", "data", "--out", "tips", *options)
     assert result.returncode == 0, result.stderr
     return tmp_path / "tips"
 
@@ -65,9 +66,8 @@ def test_training_and_export_give_a_bundle_that_runs(rhexis, tips_run, clip, tmp
     (case,) = rhexis.json("analyze", clip, "--model", "both")
     assert (case["frames"]["analysed"], case["model"]["notice"]) == (270, "trained on simulation")
     assert "already exists" in rhexis.refusal("export", tips_run, "--out", "tracker")
-    assert "other settings or data" in rhexis.refusal(
-        "train", "tips", "data", "--out", tips_run, "--config", "tiny.toml"
-    )
+    again = rhexis.run("train", "tips", "data", "--fresh", "--out", tips_run, "--config", "tiny.toml")
+    assert (again.returncode, "other settings or data" in again.stderr) == (2, True)
 
 
 def test_an_export_that_misses_writes_nothing(tips_run, tmp_path, monkeypatch):

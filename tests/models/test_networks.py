@@ -4,6 +4,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from rhexis.configs import load_settings
 from rhexis.models.attention import AttentionNetwork
+from rhexis.models.blocks import relative_light
 from rhexis.models.encoder import Encoder
 from rhexis.models.tcn import Tcn
 from rhexis.models.tracker import Tracker, cell_centres, find_peaks
@@ -31,6 +32,15 @@ def test_the_default_encoder_takes_under_half_a_gflop():
 def test_the_tracker_gives_peaks_and_three_maps(preset):
     peaks, eye = Tracker(load_settings(preset).tracker).eval()(PICTURE)
     assert (peaks.shape, eye.shape) == ((1, 4, 3), (1, 3, 48, 64))
+
+
+def test_the_tracker_sees_much_the_same_under_another_lamp_and_nothing_in_the_padding():
+    torch.manual_seed(0)
+    picture = torch.randint(90, 250, (1, 64, 64, 3), dtype=torch.uint8)
+    picture[:, 40:] = 0
+    seen, tinted = relative_light(picture), relative_light((picture * torch.tensor([1, 0.8, 0.5])).byte())
+    assert (seen - tinted).std() < 0.06 * seen.std()
+    assert not seen[:, :, 40:].any()
 
 
 def test_peaks_are_found_between_cells():

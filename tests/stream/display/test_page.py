@@ -5,7 +5,7 @@ import shutil
 import aiohttp
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from rhexis.stream import InputError
 from rhexis.stream.display.server import PageServer
@@ -14,16 +14,6 @@ COUNT_TRAIL_PIXELS = """canvas => {
   const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
   return pixels.filter((red, at) => at % 4 === 0 && pixels[at + 2] > 180 && pixels[at + 2] > red + 60).length;
 }"""
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page()
-        browser.close()
 
 
 def visit(page, monitor):

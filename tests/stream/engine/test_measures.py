@@ -117,6 +117,82 @@ def test_time_out_of_the_eye_is_not_lost_time():
     assert measures["path_length_mm"] == pytest.approx(19.2, rel=0.03)
 
 
+def stroke_and_pause(time_s):
+    """Strokes of 3 mm in 1 s round a square, with a pause of 1 s after each."""
+    corners, done = 1.5 * np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]), min(time_s % 2, 1)
+    start, end = corners[int(time_s // 2) % 4], corners[(int(time_s // 2) + 1) % 4]
+    return start + (end - start) * done**3 * (10 - 15 * done + 6 * done**2)
+
+
+@pytest.mark.parametrize("fps", [25, 30, 59.94])
+def test_strokes_pauses_and_area_are_counted(fps):
+    measures = measures_of(lambda t: [stroke_and_pause(t)], fps, camera=shaky_camera, jitter_mm=0.03)
+    assert measures["movements"] == 10
+    # A stroke is slower than 0.5 mm/s for its first and last 0.08 s, which the smoothing mostly takes back.
+    assert measures["idle_s"] == pytest.approx(10.5, abs=0.5)
+    assert measures["area_mm2"] == pytest.approx(9, rel=0.03)
+    assert (measures["exits"], measures["reentries"]) == (0, 0)
+
+
+def test_a_tip_at_rest_is_idle_and_has_no_smoothness():
+    measures = measures_of(lambda t: [1j], 25, jitter_mm=0.04)
+    assert (measures["movements"], measures["smoothness"]) == (0, None)
+    assert measures["idle_s"] == pytest.approx(20, abs=0.5)
+    assert measures["area_mm2"] < 0.05
+
+
+def test_smoothness_falls_with_wobble_and_does_not_depend_on_length():
+    def wobbling(mm):
+        return lambda t: [circling(t) * (1 + mm / 2.5 * np.sin(2 * np.pi * 1.5 * t))]
+
+    steady, some, much = (measures_of(wobbling(mm))["smoothness"] for mm in (0, 0.2, 0.5))
+    assert 1 >= steady > 0.97 > some > much + 0.1
+    assert measures_of(wobbling(0.5), seconds=40)["smoothness"] == pytest.approx(much, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("times_s", "radii_mm", "exits", "reentries"),
+    [
+        pytest.param([0, 1, 20], [7, 0, 1], 0, 0, id="the first entry is no re-entry"),
+        pytest.param([0, 18, 20], [0, 1, 9], 1, 0, id="leaves at the end"),
+        pytest.param([0, 8, 9, 11, 12, 18, 20], [0, 1, 9, 9, 1, 0, 9], 2, 1, id="changes instrument"),
+        pytest.param([0, 8, 9, 10, 20], [0, 3, 5, 3, 0], 0, 0, id="brushes the wound"),
+    ],
+)
+def test_exits_and_reentries(times_s, radii_mm, exits, reentries):
+    measures = measures_of(lambda t: [np.interp(t, times_s, radii_mm)])
+    assert (measures["exits"], measures["reentries"]) == (exits, reentries)
+
+
+def test_a_tip_lost_over_the_capsule_has_not_left_the_eye():
+    measures = measures_of(lambda t: [] if 9 < t < 11 else [circling(t)])
+    assert (measures["exits"], measures["reentries"]) == (0, 0)
+
+
+def test_decentration_is_in_millimetres_at_any_zoom_and_needs_no_tip():
+    for px_per_mm in (15, 30):
+        measures = measures_of(lambda t: [], camera=lambda _, k=px_per_mm: (319.5 + 239.5j + k * (1.2 - 1.6j), k))
+        assert measures["decentration_mm"] == pytest.approx(2)
+        assert {measures[name] for name in ("movements", "idle_s", "exits", "area_mm2")} == {None}
+
+
+@pytest.mark.parametrize("fps", [25, 60])
+@pytest.mark.parametrize("seed", range(6))
+def test_two_tips_keep_their_identities_through_a_meeting(seed, fps):
+    """Within 0.6 mm of each other they give one peak, as the network does."""
+    rng = np.random.default_rng(seed)
+    heading, speed = np.exp(2j * np.pi * rng.random()), rng.uniform(1.2, 2)
+    other = heading * 1j * rng.choice([0, 0.5, 1.5])
+
+    def both(time_s):
+        return [speed * heading * (time_s - 2), other * (time_s - 2) + 0.2j * heading]
+
+    track = track_of(lambda t: both(t)[: 1 + (abs(np.subtract(*both(t))) > 0.6)], fps, 4, jitter_mm=0.02)
+    for (_, times_s, places_mm, _), index in zip(track.sightings(11.7), (0, 1), strict=True):
+        assert places_mm[-1] == pytest.approx(both(times_s[-1])[index], abs=0.1)
+        assert times_s[-1] - times_s[0] > 3.9
+
+
 def test_too_few_frames_a_second_give_no_path():
     measures = measures_of(lambda t: [circling(t)], fps=5)
     assert measures["path_length_mm"] is None

@@ -7,7 +7,7 @@ from rhexis.configs import load_settings
 from rhexis.models.skill import EXPERT, SkillNetworks
 from rhexis.stream import analyze, read_frames
 from rhexis.stream.case.reader import read_clips
-from rhexis.stream.engine.letterbox import letterbox
+from rhexis.stream.engine.letterbox import overview_of
 from rhexis.stream.engine.perception import Encoding
 from rhexis.stream.engine.windows import RollingWindow, Sampler
 
@@ -41,7 +41,7 @@ def test_the_cached_rolling_window_equals_pytorch_on_the_whole_clip(clip, tmp_pa
     bundle = demo_networks.bundle
     skill = SkillNetworks(bundle.manifest.skill.attention, bundle.manifest.skill.tcn).eval()
     load_model(skill, bundle.files["skill.safetensors"])
-    pictures = [letterbox(frame, bundle.tracker.size_wh) for frame in read_frames(clip)]
+    pictures = [overview_of(frame, bundle.tracker) for frame in read_frames(clip)]
     sampled = np.stack([pictures[int(np.ceil(30 * (tick / 14.75 - 0.008)))] for tick in range(128)])
     with torch.no_grad():
         whole_clips = torch.from_numpy(np.stack([sampled[first : first + 64] for first in (0, 32, 64)]))

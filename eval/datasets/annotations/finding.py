@@ -1,0 +1,101 @@
+"""Finds the label files under some paths, and tells their formats by their content."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree import ElementTree
+
+from ....stream import InputError
+from ...label.store import LABELS, read_labels
+from .cadis import read_cadis
+from .coco import is_coco, read_coco
+from .cvat import read_cvat
+from .meaning import role
+from .shapes import CADIS_TERMS, CATARACT_1K_TERMS, Annotated
+from .truth import TRUTH, Listed, read_truth
+from .via import is_via, read_via
+
+PUBLIC_TERMS = {"cadis": CADIS_TERMS, "cataract1k": CATARACT_1K_TERMS}
+FORMATS = "the folder of `rhexis label`, COCO or VIA JSON, CVAT XML, or CaDIS's Images and Labels folders"
+
+
+@dataclass
+class Found:
+    pictures: list[Annotated] = field(default_factory=list)
+    listed: dict[Path, Listed] = field(default_factory=dict)
+    blank: int = 0  # pictures with no shape at all, which an export lists whether or not anyone has looked at them
+
+
+def find_labels(paths: Iterable[Path]) -> Found:
+    found = Found()
+    for given in paths:
+        if not given.exists():
+            raise InputError(f"{given}: no such file or folder")
+        root, before = given.resolve(), len(found.pictures)
+        for path in [root, *sorted(root.rglob("*"))]:
+            if any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts):
+                continue
+            with _naming(path):
+                if path.name == TRUTH:
+                    found.listed |= read_truth(path)
+                else:
+                    found.pictures += _read(path)
+        if len(found.pictures) == before:
+            raise InputError(f"{given}: holds no labels; expected {FORMATS}")
+    labelled = [picture for picture in found.pictures if not picture.is_blank]
+    found.blank, found.pictures = len(found.pictures) - len(labelled), _merged(labelled)
+    for picture in found.pictures:
+        if listed := found.listed.get(picture.image):
+            picture.surgery = listed.surgery
+            picture.terms = PUBLIC_TERMS.get(listed.surgery.split("-")[0], picture.terms)
+    # Or every instrument in its pictures would be learnt as no instrument.
+    if blind := [p for p in found.pictures if not (p.has_points or p.has_instruments or p.class_mask)]:
+        raise InputError(f"{blind[0].image}: its label file marks no tip and no instrument in any picture")
+    return found
+
+
+def _read(path: Path) -> list[Annotated]:
+    if path.is_dir():
+        return read_cadis(path) if path.name == "Labels" and (path.parent / "Images").is_dir() else []
+    pictures = []
+    if path.suffix.lower() == ".xml":
+        pictures = read_cvat(path, ElementTree.parse(path).getroot())
+    elif path.suffix.lower() == ".json" and isinstance(content := json.loads(path.read_bytes()), dict):
+        if path.name == LABELS and "format_version" in content:
+            return read_labels(path.parent).checked(path.parent)
+        pictures = read_coco(path, content) if is_coco(content) else read_via(path, content) if is_via(content) else []
+    has_points = any(role(name) == "instrument" for one in pictures for points in one.objects for name in points)
+    has_instruments = any(role(name) == "instrument" for one in pictures for name, _ in one.regions)
+    for picture in pictures:
+        picture.has_points, picture.has_instruments = has_points, has_instruments
+    return pictures
+
+
+def _merged(pictures: list[Annotated]) -> list[Annotated]:
+    """One entry for each picture. An export may keep its points in one file and its polygons in another."""
+    by_image: dict[Path, Annotated] = {}
+    for picture in pictures:
+        first = by_image.setdefault(picture.image, picture)
+        if first.objects and picture.objects and first.objects != picture.objects:
+            raise InputError(f"{picture.image}: is labelled twice, with different points; give one label file")
+        first.objects, first.regions = first.objects or picture.objects, first.regions or picture.regions
+        first.ellipses = first.ellipses or picture.ellipses
+        first.has_points |= picture.has_points
+        first.has_instruments |= picture.has_instruments
+    return list(by_image.values())
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path}: an entry lacks {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, TypeError, AttributeError, ElementTree.ParseError) as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,102 @@
+"""A user's or a public set's labels, split into those to learn from and those held out."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ...stream import Frame, InputError
+from ...stream.bundle.manifest import TrainingData
+from ...stream.engine.letterbox import letterbox
+from ...stream.engine.perception import TipFinder
+from .annotations.finding import find_labels
+from .annotations.meaning import role, still_of
+from .annotations.shapes import Annotated
+from .annotations.truth import Listed, as_listed
+from .still import Still
+
+HOLD_OUT_EVERY = 5
+MIN_SURGERIES_TO_HOLD_ONE_OUT = 4
+
+
+@dataclass(frozen=True)
+class Labelled:
+    training: list[Annotated]
+    held_out: list[Annotated]
+    pictureless: list[Annotated]  # on the training side; their outlines can still be drawn on other eyes
+    listed: dict[Path, Listed]
+    notes: list[str] = field(default_factory=list)
+
+    def stills(self, pictures: Iterable[Annotated]) -> Iterator[Still]:
+        for picture in pictures:
+            still = still_of(picture)
+            yield as_listed(still, self.listed[picture.image]) if picture.image in self.listed else still
+
+    def data(self) -> list[TrainingData]:
+        """What a bundle's manifest says that it learnt from."""
+        pictures = self.training + [picture for picture in self.pictureless if picture.regions]
+        return [
+            TrainingData(terms=terms, videos=sorted({p.surgery for p in pictures if p.terms == terms}))
+            for terms in sorted({picture.terms for picture in pictures})
+        ]
+
+
+def read_labelled(paths: Iterable[Path], leave_out: Collection[str], hold_some_out: bool) -> Labelled:
+    """`leave_out` holds surgeries' names, in which * stands for anything. It takes the place of `hold_some_out`."""
+    found = find_labels(paths)
+    surgeries = sorted({picture.surgery for picture in found.pictures})
+    left = {
+        pattern: [name for name in surgeries if name == pattern or fnmatchcase(name, pattern)] for pattern in leave_out
+    }
+    if unknown := [pattern for pattern, names in left.items() if not names]:
+        raise InputError(f"--leave-out: no surgery {', '.join(unknown)} among {', '.join(surgeries)}")
+    held = {name for names in left.values() for name in names}
+    present = [picture for picture in found.pictures if picture.image.is_file()]
+    missing = [picture for picture in found.pictures if not picture.image.is_file()]
+    if not present:
+        raise InputError(
+            f"{missing[0].image}: not found, nor is any other labelled picture" if missing else "no picture has a label"
+        )
+
+    pictured = sorted({picture.surgery for picture in present})
+    by_frame = hold_some_out and not held and len(pictured) < MIN_SURGERIES_TO_HOLD_ONE_OUT
+    if hold_some_out and not held and not by_frame:
+        held = set(pictured[::-HOLD_OUT_EVERY])
+    is_held = [p.surgery in held or (by_frame and (i + 1) % HOLD_OUT_EVERY == 0) for i, p in enumerate(present)]
+    training, held_out = ([p for p, out in zip(present, is_held, strict=True) if out == side] for side in (False, True))
+    if not training:
+        raise InputError("--leave-out: no labelled frame is left to train on")
+
+    notes = [f"Frames: {len(training)} to train on, {len(held_out)} held out."]
+    if held_out:
+        whole = ", ".join(sorted(held.intersection(pictured)))
+        notes.append(f"Held out: {whole or 'every fifth frame of the same surgeries, which flatters the result'}.")
+    if missing:
+        notes.append(f"Labelled frames whose picture was not found: {len(missing)}, such as {missing[0].image}.")
+    if found.blank:
+        notes.append(f"Pictures passed over for having no label at all: {found.blank}.")
+    return Labelled(training, held_out, [p for p in missing if p.surgery not in held], found.listed, notes)
+
+
+def describe_names(pictures: list[Annotated]) -> list[str]:
+    """How each name in the labels was understood, so that a wrong guess is seen before it is learnt."""
+    names = {
+        name for p in pictures for name in (*dict(p.regions), *dict(p.ellipses), *(n for o in p.objects for n in o))
+    }
+    return [
+        f"Read as {part}: {', '.join(sorted(named))}."
+        for part in ("instrument", "limbus", "pupil", "ignored")
+        if (named := [name for name in names if name and role(name) == part])
+    ]
+
+
+def with_eye(still: Still, finder: TipFinder) -> Still:
+    """Labels that give only tips take the limbus and pupil from a tracker, if it finds them."""
+    percept = finder.find(letterbox(Frame.from_rgb(still.rgb), finder.settings.picture_wh), still.size_wh)
+    return replace(still, limbus=percept.limbus, pupil=still.pupil or percept.pupil)
+
+
+def digest(parts: Iterable[object]) -> str:
+    """Changes with any label, so that a run is never resumed on other data."""
+    return hashlib.sha256("".join(map(repr, parts)).encode()).hexdigest()[:16]

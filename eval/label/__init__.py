@@ -1,0 +1,1 @@
+"""Labelling a site's own frames: choosing them, the page, and the folder that keeps them."""

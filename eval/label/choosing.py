@@ -1,0 +1,142 @@
+"""Chooses the frames that are most worth a person's time: unlike each other, and hard for the model."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from rich.progress import Progress
+
+from ...stream import Frame, InputError, read_frames
+from ...stream.engine.eye_crop import crop_to_source, resampled
+from ...stream.engine.letterbox import fitted_size, letterbox
+from ...stream.engine.perception import Percept, TipFinder
+from ...stream.video import duration_s
+from .store import LABELS, PICTURES, LabelledFrame, Labels, Marks, read_labels, write_labels
+
+LARGEST_WH = (1280, 1024)
+CANDIDATES_PER_FRAME = 12
+MIN_APART_S = 0.25
+MIN_CONTRAST = 6
+THUMBNAIL = 8
+
+
+@dataclass(frozen=True)
+class Candidate:
+    frame: LabelledFrame
+    jpeg: bytes
+    look: np.ndarray
+    worth: float
+
+
+def video_id(path: Path) -> str:
+    with path.open("rb") as file:
+        return "video-" + hashlib.sha256(file.read(1 << 20) + str(path.stat().st_size).encode()).hexdigest()[:8]
+
+
+def add_frames(folder: Path, videos: Sequence[Path], count: int, finder: TipFinder, progress: Progress) -> None:
+    """Bring the folder's frames from these videos up to `count`. What it holds already is left as it is."""
+    if not (folder / LABELS).exists() and folder.exists() and any(p.name != PICTURES for p in folder.iterdir()):
+        raise InputError(f"{folder}: holds other files and no {LABELS}; choose another folder")
+    lengths_s = {video: duration_s(video) for video in videos}
+    by_id = {video_id(video): video for video in videos}
+    held = [frame for frame in _frames_in(folder) if frame.video in by_id]
+    # A new video gets its share even where the others have filled the count.
+    new_videos = len(by_id.keys() - {frame.video for frame in held})
+    wanted = max(count - len(held), -(-count * new_videos // len(by_id)))
+    if wanted <= 0:
+        return
+
+    candidates: list[Candidate] = []
+    for name, video in by_id.items():
+        task = progress.add_task(video.name, total=lengths_s[video])
+        most = max(CANDIDATES_PER_FRAME, CANDIDATES_PER_FRAME * count // len(by_id))
+        step_s = max(MIN_APART_S, (lengths_s[video] or 0) / most)
+        candidates += _survey(
+            video, name, step_s, most, finder, lambda s, task=task: progress.update(task, completed=s)
+        )
+        progress.remove_task(task)
+    chosen = choose(candidates, held, wanted)
+    if not (chosen or held):
+        raise InputError(f"{videos[0]}: every frame is blank")
+    (folder / PICTURES).mkdir(parents=True, exist_ok=True)
+    for candidate in chosen:
+        (folder / PICTURES / candidate.frame.image).write_bytes(candidate.jpeg)
+    added = sorted((candidate.frame for candidate in chosen), key=lambda frame: (frame.video, frame.time_s))
+    write_labels(folder, Labels(frames=_frames_in(folder) + added))
+
+
+def choose(candidates: list[Candidate], held: list[LabelledFrame], count: int) -> list[Candidate]:
+    """Each time, the frame whose worth times its distance from the nearest chosen one is greatest."""
+    if not candidates:
+        return []
+    looks, worth = np.array([c.look for c in candidates]), np.array([c.worth for c in candidates])
+    # Capped, or hands and drapes, which are all unlike each other, would take every place.
+    distances = np.ones(len(candidates))
+
+    def rule_out_near(frame: LabelledFrame) -> None:
+        for index, other in enumerate(candidates):
+            if other.frame.video == frame.video and abs(other.frame.time_s - frame.time_s) < MIN_APART_S / 2:
+                np.minimum(distances, np.linalg.norm(looks - looks[index], axis=1), out=distances)
+                distances[index] = -1
+
+    for frame in held:
+        rule_out_near(frame)
+    chosen = []
+    while len(chosen) < count and distances.max() >= 0:
+        chosen.append(candidates[(worth * distances).argmax()])
+        rule_out_near(chosen[-1].frame)
+    return chosen
+
+
+def _frames_in(folder: Path) -> list[LabelledFrame]:
+    return read_labels(folder).frames if (folder / LABELS).exists() else []
+
+
+def _survey(
+    video: Path, name: str, step_s: float, most: int, finder: TipFinder, on_time: Callable[[float], None]
+) -> list[Candidate]:
+    candidates, due_s = [], 0.0
+    for frame in read_frames(video):
+        if frame.time >= due_s:
+            due_s = frame.time + step_s
+            on_time(frame.time)
+            candidates += filter(None, [_candidate(frame, name, finder)])
+            # A header can understate the length, or state none.
+            if len(candidates) > 2 * most:
+                candidates, step_s = candidates[::2], 2 * step_s
+    return candidates
+
+
+def _candidate(frame: Frame, video: str, finder: TipFinder) -> Candidate | None:
+    size_wh = min(frame.size_wh, fitted_size(frame.size_wh, LARGEST_WH))
+    rgb = frame.resized(size_wh)
+    if cv2.meanStdDev(rgb)[1].max() < MIN_CONTRAST:
+        return None
+    percept = finder.find(letterbox(frame, finder.settings.picture_wh), size_wh)
+    marks = Marks(state="proposed", tips=[(round(t.x, 1), round(t.y, 1)) for t in percept.tips], limbus=percept.limbus)
+    time_s = round(frame.time, 3)
+    labelled = LabelledFrame(image=f"{video}-{round(1000 * time_s):08}.jpg", video=video, time_s=time_s, marks=marks)
+    jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
+    return Candidate(labelled, jpeg, _look(rgb, percept), _worth(percept, finder.settings.tip_threshold))
+
+
+def _look(rgb: np.ndarray, percept: Percept) -> np.ndarray:
+    """The eye's colours and the best peak's place in it. Frames about 1 apart have little in common."""
+    place, eye = (0.0, 0.0), percept.limbus
+    if eye:
+        rgb = resampled(rgb, crop_to_source(eye, 8 * THUMBNAIL), (8 * THUMBNAIL, 8 * THUMBNAIL))
+        for tip in (percept.tips + percept.faint_tips)[:1]:
+            place = (tip.x - eye.x) / eye.long, (tip.y - eye.y) / eye.long
+    colours = cv2.resize(rgb, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA).ravel()
+    return np.concatenate([colours / (60 * np.sqrt(colours.size)), 1.5 * np.array(place)])
+
+
+def _worth(percept: Percept, threshold: float) -> float:
+    """Highest where a peak is a toss-up between tip and no tip."""
+    if percept.limbus is None:
+        return 0.25
+    doubts = [1 - abs(tip.confidence - threshold) / threshold for tip in percept.tips + percept.faint_tips]
+    return 0.4 + max([0.0, *doubts])

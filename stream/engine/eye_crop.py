@@ -1,0 +1,40 @@
+"""A square around the eye at a fixed scale, so that the network's pixels go where the tips are."""
+
+import cv2
+import numpy as np
+
+from .geometry import Ellipse, scaling
+
+# The crop's side in limbus diameters: it reaches 2.6 mm beyond the limbus.
+SIDE = 1.45
+# Beyond these, the eye has moved or grown too much for the crop that was chosen earlier.
+MAX_SHIFT, MAX_ZOOM = 0.12, 1.15
+# Interpolation between four pixels skips detail when it shrinks by more than this.
+MAX_SHRINK = 1.8
+
+
+def crop_to_source(eye: Ellipse, side_px: int) -> np.ndarray:
+    """The 2x3 affine map from the crop's pixels to the source's."""
+    step = SIDE * eye.long / side_px
+    reach = step * (side_px - 1) / 2
+    return np.array([[step, 0, eye.x - reach], [0, step, eye.y - reach]])
+
+
+def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """The 2x3 affine map that applies `inner` and then `outer`."""
+    return outer @ np.vstack([inner, (0, 0, 1)])
+
+
+def resampled(picture: np.ndarray, to_picture: np.ndarray, size_wh: tuple[int, int], border: int = 0) -> np.ndarray:
+    """The view whose pixels `to_picture` maps into this picture. `border` is OpenCV's; by default black."""
+    while np.hypot(*to_picture[:, 0]) > MAX_SHRINK and min(picture.shape[:2]) > 1:
+        height, width = picture.shape[0] // 2, picture.shape[1] // 2
+        picture = cv2.resize(picture[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        to_picture = chained(scaling(0.5, 0.5), to_picture)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(picture, to_picture, size_wh, flags=flags, borderMode=border)
+
+
+def still_fits(cropped_for: Ellipse, found: Ellipse) -> bool:
+    shift = np.hypot(found.x - cropped_for.x, found.y - cropped_for.y) / found.long
+    return bool(shift <= MAX_SHIFT and 1 / MAX_ZOOM <= found.long / cropped_for.long <= MAX_ZOOM)
