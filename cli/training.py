@@ -48,6 +48,8 @@ def tips(
     if model != "default" and (fresh or keypoints):
         raise InputError("--model names weights to go on from, but --fresh and --keypoints start without any")
     settings, where = load_settings(config), training_device(device)
+    if settings.tracker != load_settings().tracker and not (fresh or keypoints):
+        raise InputError(f"--config {config}: changes [tracker], which shapes only a new network; add --fresh")
     labelled = read_labelled(data, leave_out or [], hold_some_out=not fresh)
     with progress_bars() as progress:
         if keypoints:

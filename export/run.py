@@ -21,6 +21,7 @@ class HeldOut(Section):
 
     before: dict[str, JsonValue] | None = None
     after: dict[str, JsonValue] | None = None
+    caveat: str | None = None
 
 
 class Run(Section):

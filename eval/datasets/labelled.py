@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -26,7 +26,13 @@ class Labelled:
     held_out: list[Annotated]
     pictureless: list[Annotated]  # on the training side; their outlines can still be drawn on other eyes
     listed: dict[Path, Listed]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    left_out_by_name: bool
+
+    @property
+    def caveat(self) -> str | None:
+        shared = {picture.surgery for picture in self.held_out} & {picture.surgery for picture in self.training}
+        return "The held-out frames are from the surgeries trained on; a new surgery will do worse." if shared else None
 
     def stills(self, pictures: Iterable[Annotated]) -> Iterator[Still]:
         for picture in pictures:
@@ -70,13 +76,14 @@ def read_labelled(paths: Iterable[Path], leave_out: Collection[str], hold_some_o
 
     notes = [f"Frames: {len(training)} to train on, {len(held_out)} held out."]
     if held_out:
-        whole = ", ".join(sorted(held.intersection(pictured)))
-        notes.append(f"Held out: {whole or 'every fifth frame of the same surgeries, which flatters the result'}.")
+        notes.append(f"Held out: {', '.join(sorted(held.intersection(pictured))) or 'every fifth frame'}.")
     if missing:
         notes.append(f"Labelled frames whose picture was not found: {len(missing)}, such as {missing[0].image}.")
     if found.blank:
         notes.append(f"Pictures passed over for having no label at all: {found.blank}.")
-    return Labelled(training, held_out, [p for p in missing if p.surgery not in held], found.listed, notes)
+    return Labelled(
+        training, held_out, [p for p in missing if p.surgery not in held], found.listed, notes, bool(leave_out)
+    )
 
 
 def describe_names(pictures: list[Annotated]) -> list[str]:

@@ -64,7 +64,7 @@ def train_keypoints(
         return focal_loss(logits.float(), heat, torch.ones_like(heat), recipe.positive_weight)
 
     fit(tracker, loss_of_batch, recipe.steps, recipe.learning_rate, out / "tracker.pt", progress, weight_decay=0)
-    scores = HeldOut(before=before, after=_score(finder_of(tracker, shape), held_out))
+    scores = HeldOut(before=before, after=_score(finder_of(tracker, shape), held_out), caveat=labelled.caveat)
     samples = training[:: max(1, len(training) // EXPORT_SAMPLES)]
     finish_tracker_run(out, tracker, [posed.picture for posed in samples], scores)
     return scores

@@ -27,8 +27,7 @@ def held_out_table(scores: HeldOut) -> RenderableType:
     for key in filter(after.__contains__, NAMES):
         table.add_row(NAMES[key], *("-" if figures[key] is None else str(figures[key]) for figures in columns.values()))
     old, new = (figures and figures.get("f1") for figures in (before, after))
+    warnings = [scores.caveat] if scores.caveat else []
     if isinstance(old, float) and isinstance(new, float) and new <= old:
-        return Group(
-            table, Text("No better than before on these frames: keep the old bundle, or label more.", "yellow")
-        )
-    return table
+        warnings.append("No better than before on these frames: keep the old bundle, or label more.")
+    return Group(table, *(Text(warning, "yellow") for warning in warnings))

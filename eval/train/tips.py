@@ -52,8 +52,8 @@ def train_tips(
 ) -> HeldOut:
     """With no `base`, the network is new."""
     recipe, adapting = settings.tip_training, settings.adapting
+    caveat = (base and _already_seen(base, labelled)) or labelled.caveat
     if base:
-        _refuse_seen(base, labelled)
         schedule = Schedule(0, adapting.steps, adapting.learning_rate, adapting.phantom_cases)
     else:
         schedule = Schedule(recipe.steps, recipe.clutter_steps, recipe.learning_rate, recipe.phantom_cases)
@@ -88,19 +88,19 @@ def train_tips(
     limbus_mm, scores = settings.measures.limbus_mm, HeldOut()
     if held_out:
         before = base and score_tips(eye_finder, held_out, limbus_mm)
-        scores = HeldOut(before=before, after=score_tips(finder_of(tracker, shape), held_out, limbus_mm))
+        scores = HeldOut(before=before, after=score_tips(finder_of(tracker, shape), held_out, limbus_mm), caveat=caveat)
     samples = real[:: max(1, len(real) // EXPORT_SAMPLES)] + phantom[:STILLS_PER_PHANTOM]
     finish_tracker_run(out, tracker, [overview_of(Frame.from_rgb(still.rgb), shape) for still in samples], scores)
     return scores
 
 
-def _refuse_seen(base: Bundle, labelled: Labelled) -> None:
+def _already_seen(base: Bundle, labelled: Labelled) -> str | None:
+    """Why the held-out frames are no test of a bundle that began with these weights, if so."""
     learnt = {video for data in base.tracker_data for video in data.videos}
-    whole = {picture.surgery for picture in labelled.held_out} - {picture.surgery for picture in labelled.training}
-    if seen := sorted(whole & learnt):
-        raise InputError(
-            f"{base.name}: has already learnt from {', '.join(seen)}, so it is no test; add --fresh to start anew"
-        )
+    seen = ", ".join(sorted(learnt.intersection(picture.surgery for picture in labelled.held_out)))
+    if seen and labelled.left_out_by_name:
+        raise InputError(f"--leave-out: {base.name} has already learnt from {seen}; add --fresh to start anew")
+    return f"{base.name} had already learnt from {seen}, so these figures flatter it." if seen else None
 
 
 def _with_eyes(labelled: Labelled, pictures: list[Annotated], finder: TipFinder) -> Iterator[tuple[Still, bool]]:

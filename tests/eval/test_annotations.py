@@ -170,6 +170,21 @@ def test_the_tip_of_forceps_lies_between_the_ends_of_its_jaws(seed):
     assert abs(tip_of_mask(mask.view(bool), True, Ellipse(200, 200, 300, 300, 0)) - tip) < 5
 
 
+def test_a_truth_list_chooses_the_frames_and_may_point_outside_its_folder(tmp_path):
+    write(tmp_path / "monday", coco("polygons"))
+    (tmp_path / "fold").mkdir()
+    limbus = {"x": 1, "y": 2, "long": 30, "short": 20}
+    row = {"surgery": "cataract1k-1", "doubt": None, "limbus": limbus, "pupil": None, "tips": [{"x": 3, "y": 4}]}
+    (tmp_path / "fold" / "truth.jsonl").write_text(json.dumps(row | {"image": "../monday/images/1.png"}))
+    labelled = read_labelled([tmp_path / "fold"], [], False)
+    (still,) = labelled.stills(labelled.training)
+    assert (still.surgery, still.tips.tolist(), still.limbus.long) == ("cataract1k-1", [3 + 4j], 30)
+    assert "CC BY" in labelled.data()[0].terms
+    (tmp_path / "monday" / "images" / "1.png").unlink()
+    with pytest.raises(InputError, match=r"1\.png: is listed"):
+        read_labelled([tmp_path / "fold"], [], False)
+
+
 def test_a_frame_is_never_on_both_sides(tmp_path):
     for day in range(5):
         write(tmp_path / f"day{day}", coco("points"))
@@ -178,6 +193,7 @@ def test_a_frame_is_never_on_both_sides(tmp_path):
     assert by_surgery.data()[0].videos == ["day0", "day1", "day2", "day3"]
     by_frame = read_labelled([tmp_path / "day0", tmp_path / "day1", tmp_path / "day1"], [], True)
     assert (len(by_frame.training), len(by_frame.held_out)) == (5, 1)
+    assert (by_surgery.caveat is None, by_frame.caveat is None) == (True, False)
     assert by_frame.held_out[0].image not in {picture.image for picture in by_frame.training}
     with pytest.raises(InputError, match="no surgery day5 among day0"):
         read_labelled([tmp_path], ["day5"], True)

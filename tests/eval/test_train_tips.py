@@ -46,7 +46,7 @@ def test_adapting_to_tips_alone_learns_a_new_instrument_and_says_so(rhexis, tmp_
     (tmp_path / "short.toml").write_text("adapting = { steps = 80, learning_rate = 0.002, phantom_cases = 2 }")
     command = "train", "tips", "site", "--out", "run", "--leave-out", "new", "--config", "short.toml"
     (report,) = rhexis.json(*command, "--bundle", "mine")
-    before, after = report["held_out"].values()
+    before, after, _ = report["held_out"].values()
     assert (after["frames"], after["limbus_within_5_percent"]) == (8, None)
     assert after["recall"] > before["recall"] + 0.2
 
@@ -58,6 +58,7 @@ def test_adapting_to_tips_alone_learns_a_new_instrument_and_says_so(rhexis, tmp_
     assert "already learnt from old" in rhexis.refusal(
         *command[:3], "--out", "b", "--leave-out", "old", "--model", "mine"
     )
+    assert "add --fresh" in rhexis.refusal(*command[:5], "--config", "paper")
     labels = tmp_path / "site" / "old" / "via.json"
     labels.write_text(labels.read_text().replace('"cx": 1', '"cx": 2'))
     assert "other settings or data" in rhexis.run(*command).stderr
@@ -77,7 +78,7 @@ def test_named_keypoints_are_learnt_from_nothing_and_detected_by_name(rhexis, cl
     command = "train", "tips", "marks", "--out", "run", "--config", "short.toml", "--keypoints"
     assert "no frame has exactly 3 points" in rhexis.run(*command, "a,b,c").stderr
     (report,) = rhexis.json(*command, "red,blue", "--bundle", "mine")
-    before, after = report["held_out"].values()
+    before, after, _ = report["held_out"].values()
     assert after["median_error_px"] < 3 < before["median_error_px"]
 
     (found,) = rhexis.json("detect", "marks/4.png", "--model", "mine")

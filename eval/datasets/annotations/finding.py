@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -21,39 +22,63 @@ PUBLIC_TERMS = {"cadis": CADIS_TERMS, "cataract1k": CATARACT_1K_TERMS}
 FORMATS = "the folder of `rhexis label`, COCO or VIA JSON, CVAT XML, or CaDIS's Images and Labels folders"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Found:
-    pictures: list[Annotated] = field(default_factory=list)
-    listed: dict[Path, Listed] = field(default_factory=dict)
-    blank: int = 0  # pictures with no shape at all, which an export lists whether or not anyone has looked at them
+    pictures: list[Annotated]
+    listed: dict[Path, Listed]
+    blank: int  # pictures with no shape at all, which an export lists whether or not anyone has looked at them
 
 
 def find_labels(paths: Iterable[Path]) -> Found:
-    found = Found()
+    pictures, listed = [], {}
     for given in paths:
         if not given.exists():
             raise InputError(f"{given}: no such file or folder")
-        root, before = given.resolve(), len(found.pictures)
-        for path in [root, *sorted(root.rglob("*"))]:
-            if any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts):
-                continue
-            with _naming(path):
-                if path.name == TRUTH:
-                    found.listed |= read_truth(path)
-                else:
-                    found.pictures += _read(path)
-        if len(found.pictures) == before:
+        root = given.resolve()
+        truth = root if root.name == TRUTH else root / TRUTH
+        if truth.is_file():
+            with _naming(truth):
+                own = read_truth(truth)
+            listed |= own
+            found = _as_listed(own, truth.parent)
+        else:
+            found = _read_all(_below(root))
+        if not found:
             raise InputError(f"{given}: holds no labels; expected {FORMATS}")
-    labelled = [picture for picture in found.pictures if not picture.is_blank]
-    found.blank, found.pictures = len(found.pictures) - len(labelled), _merged(labelled)
-    for picture in found.pictures:
-        if listed := found.listed.get(picture.image):
-            picture.surgery = listed.surgery
-            picture.terms = PUBLIC_TERMS.get(listed.surgery.split("-")[0], picture.terms)
+        pictures += found
+    labelled = _merged([picture for picture in pictures if not picture.is_blank])
     # Or every instrument in its pictures would be learnt as no instrument.
-    if blind := [p for p in found.pictures if not (p.has_points or p.has_instruments or p.class_mask)]:
+    if blind := [p for p in labelled if not (p.has_points or p.has_instruments or p.class_mask or p.image in listed)]:
         raise InputError(f"{blind[0].image}: its label file marks no tip and no instrument in any picture")
-    return found
+    return Found(labelled, listed, sum(picture.is_blank for picture in pictures))
+
+
+def _as_listed(listed: dict[Path, Listed], root: Path) -> list[Annotated]:
+    """Of the frames that have pictures, only those in the list; it may point outside its own folder."""
+    beside = {image.parents[1] / name for image in listed for name in ("Labels", "annotations/instances.json")}
+    sources = {*_below(root), *(path for path in beside if path.exists())}
+    pictures = [p for p in _read_all(sources) if p.image in listed or not p.image.exists()]
+    if unmasked := listed.keys() - {picture.image for picture in pictures if picture.image.exists()}:
+        raise InputError(f"{min(unmasked)}: is listed in {TRUTH}, but it or its mask was not found")
+    for picture in pictures:
+        if picture.image in listed:
+            picture.surgery = listed[picture.image].surgery
+            picture.terms = PUBLIC_TERMS.get(picture.surgery.split("-")[0], picture.terms)
+    return pictures
+
+
+def _below(root: Path) -> list[Path]:
+    """Through linked folders too, less hidden files and what macOS adds to archives."""
+    names = glob("**/*", root_dir=root, recursive=True)  # noqa: PTH207 (Path.rglob follows no link before Python 3.13)
+    return [root, *(root / name for name in names if "__MACOSX" not in name)]
+
+
+def _read_all(paths: Iterable[Path]) -> list[Annotated]:
+    pictures = []
+    for path in sorted(paths):
+        with _naming(path):
+            pictures += _read(path)
+    return pictures
 
 
 def _read(path: Path) -> list[Annotated]:

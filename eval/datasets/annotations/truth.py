@@ -1,6 +1,7 @@
 """A truth.jsonl beside the public sets: it lists each frame's tips and eye, and the frames whose masks are in doubt."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +26,7 @@ class Listed(NamedTuple):
 def read_truth(path: Path) -> dict[Path, Listed]:
     rows = [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
     return {
-        path.parent / row["image"]: Listed(
+        Path(os.path.normpath(path.parent / row["image"])): Listed(
             str(row["surgery"]),
             points_of([(tip["x"], tip["y"]) for tip in row["tips"]]),
             _ellipse(row["limbus"]),

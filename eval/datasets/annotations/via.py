@@ -33,6 +33,8 @@ def read_via(path: Path, content: dict[str, Any]) -> list[Annotated]:
                 case "ellipse":
                     ellipse = ellipse_of(shape["cx"], shape["cy"], shape["rx"], shape["ry"], shape.get("theta", 0))
                     picture.ellipses.append((name, ellipse))
+                case other if other not in ("rect", "polyline"):
+                    raise ValueError(f"{picture.image.name}: {other!r} is none of VIA's shapes")
         pictures.append(picture)
     return pictures
 
