@@ -5,17 +5,19 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from ...configs import ConfigError, MeasureSettings, load_settings
 from ..bundle import Device, Networks, open_bundle
 from ..engine.causal import Arrival
 from ..engine.letterbox import letterbox
-from ..engine.perception import Percept, perceive
+from ..engine.perception import Percept
 from ..errors import InputError
-from ..video import VIDEO_SUFFIXES, Frame, read_frames
+from ..video import VIDEO_SUFFIXES, read_frames
 from .record import Case
 from .run import COMPLETE, STOPPED, CaseRun
 
@@ -45,11 +47,6 @@ def analyze(
     return case
 
 
-def _perceive_frame(networks: Networks, frame: Frame, arrival: Arrival) -> Percept:
-    picture = letterbox(frame, networks.bundle.tracker.picture_wh)
-    return perceive(networks, picture, frame.size_wh, arrival.eye, arrival.needs_encoding)
-
-
 def analyze_video(
     path: Path, out: Path, networks: Networks, settings: MeasureSettings, on_time: Callable[[float], None] | None = None
 ) -> Case:
@@ -59,6 +56,9 @@ def analyze_video(
     first = next(frames)
     run = CaseRun(out, path.stem, str(path), networks, settings)
     pending: deque[tuple[Arrival, Future[Percept]]] = deque()
+
+    def perceive(arrival: Arrival, picture: Callable[[], np.ndarray]) -> Percept:
+        return run.engine.perceive(arrival, picture())
 
     def add_until(remaining: int) -> None:
         while len(pending) > remaining:
@@ -70,9 +70,9 @@ def analyze_video(
     try:
         with ThreadPoolExecutor(WORKERS, "perception") as pool:
             for index, frame in enumerate(chain([first], frames)):
-                picture = partial(letterbox, frame, networks.bundle.tracker.picture_wh)
+                picture = cache(partial(letterbox, frame, networks.bundle.tracker.picture_wh))
                 arrival = run.engine.admit(index, frame.time, frame.size_wh, picture)
-                pending.append((arrival, pool.submit(_perceive_frame, networks, frame, arrival)))
+                pending.append((arrival, pool.submit(perceive, arrival, picture)))
                 add_until(3 * WORKERS)
             add_until(0)
     except (InputError, KeyboardInterrupt) as error:

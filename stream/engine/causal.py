@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..bundle import Networks
 from .geometry import Ellipse
 from .identities import Identities
-from .perception import Percept, TipFinder
+from .letterbox import overview
+from .perception import Encoding, Percept, TipFinder
 from .track import TrackedFrame
 from .windows import RollingWindow, Sampler, Window
 
@@ -26,17 +27,13 @@ class Arrival:
     ticks: range
     eye: Ellipse | None  # where the last pass over a whole frame found it
 
-    @property
-    def needs_encoding(self) -> bool:
-        return bool(self.ticks)
-
 
 class Engine:
-    """Call `admit` and then `advance` for each frame, both in order. Perception may run ahead between the two."""
+    """Each frame goes through `admit`, `perceive` and `advance`. Only `perceive` may run ahead, on any thread."""
 
     def __init__(self, networks: Networks) -> None:
         skill = networks.bundle.manifest.skill
-        self._finder = TipFinder.of(networks)
+        self._networks, self._finder = networks, TipFinder.of(networks)
         self._eye: Ellipse | None = None
         self._located: tuple[int, tuple[int, int]] | None = None
         self._identities = Identities()
@@ -49,6 +46,13 @@ class Engine:
         if self._finder.settings.eye_crop and slot != self._located:
             self._eye, self._located = self._finder.whole(picture(), size_wh).limbus, slot
         return Arrival(index, time_s, size_wh, self._sampler.ticks(time_s) if self._sampler else range(0), self._eye)
+
+    def perceive(self, arrival: Arrival, picture: np.ndarray) -> Percept:
+        percept = self._finder.find(picture, arrival.size_wh, arrival.eye, arrival.index)
+        if not arrival.ticks:
+            return percept
+        encoding = Encoding(*self._networks.encode(overview(picture, self._finder.settings.size_wh)))
+        return replace(percept, encoding=encoding)
 
     def advance(self, arrival: Arrival, percept: Percept) -> tuple[TrackedFrame, list[Window]]:
         """The frame's result, and the windows that it completes."""

@@ -11,13 +11,20 @@ SIDE = 1.45
 MAX_SHIFT, MAX_ZOOM = 0.12, 1.15
 # Interpolation between four pixels skips detail when it shrinks by more than this.
 MAX_SHRINK = 1.8
+# Steps by powers of the plastic number cover a square evenly within any few frames.
+DITHER_PX, DITHER_STEPS = 16, np.array([0.7548777, 0.5698403])
 
 
-def crop_to_source(eye: Ellipse, side_px: int) -> np.ndarray:
-    """The 2x3 affine map from the crop's pixels to the source's."""
+def crop_to_source(eye: Ellipse, side_px: int, frame_index: int = 0) -> np.ndarray:
+    """The 2x3 affine map from the crop's pixels to the source's.
+
+    The network's error depends on where its grid falls. Moving the grid from frame to frame turns that slow wander,
+    which would pass for motion, into noise that smoothing removes.
+    """
     step = SIDE * eye.long / side_px
     reach = step * (side_px - 1) / 2
-    return np.array([[step, 0, eye.x - reach], [0, step, eye.y - reach]])
+    across, down = step * DITHER_PX * ((frame_index * DITHER_STEPS + 0.5) % 1 - 0.5)
+    return np.array([[step, 0, eye.x - reach + across], [0, step, eye.y - reach + down]])
 
 
 def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:

@@ -9,11 +9,12 @@ from ...configs import MeasureSettings
 from . import motion
 from .identities import MAX_GAP_S, MAX_REACH
 from .motion import RATE_HZ, steps_mm
+from .smoothing import sharp_low_pass
 from .track import Track
 from .trajectory import Stretch, working_stretches
 
 # A tip that vanishes and returns this near the limbus has left the eye; elsewhere it was lost.
-RIM_MM = 2.0
+RIM_MM, COASTING_S = 2.0, 0.3
 MIN_AWAY_S, MIN_LAST_AWAY_S = 0.5, 0.1
 MIN_FRAME_RATE = 12
 
@@ -34,7 +35,7 @@ class Measures(TypedDict):
 
 
 def measured_stretches(track: Track, settings: MeasureSettings) -> list[Stretch]:
-    return working_stretches(track, settings.limbus_mm, settings.cutoff_hz, RATE_HZ)
+    return working_stretches(track, settings.limbus_mm, settings.cutoff_hz, RATE_HZ, sharp_low_pass)
 
 
 def tracked_s(stretches: list[Stretch]) -> float:
@@ -48,7 +49,8 @@ def why_unmeasured(track: Track, tracked_fraction: float, settings: MeasureSetti
         return None
     if np.isnan(track.column("limbus_x")).all():
         return "no eye was found"
-    return f"a working tip was tracked {tracked_fraction:.0%} of the time ({settings.min_tracked_fraction:.0%} needed)"
+    needed = settings.min_tracked_fraction
+    return f"a working tip was tracked steadily {tracked_fraction:.0%} of the time ({needed:.0%} needed)"
 
 
 def measure(track: Track, start_s: float, end_s: float, settings: MeasureSettings) -> Measures:
@@ -114,10 +116,17 @@ def _joined(stretches: list[Stretch], limbus_mm: float) -> list[Stretch]:
 
 def _gaps(stretches: list[Stretch], start_s: float, end_s: float, limbus_mm: float) -> tuple[np.ndarray, np.ndarray]:
     """The seconds before, between and after the stretches, and whether the tip was out of the eye in each."""
-    ends = [(stretch.times_s[end], abs(stretch.places_mm[end])) for stretch in stretches for end in (0, -1)]
+    ends = [(stretch.times_s[end], _outermost_mm(stretch, end)) for stretch in stretches for end in (0, -1)]
     gaps = np.reshape([(start_s, limbus_mm), *ends, (end_s, limbus_mm)], (-1, 2, 2))
     times_s, radii_mm = gaps[..., 0], gaps[..., 1]
     return np.diff(times_s)[:, 0], radii_mm.min(1) >= limbus_mm / 2 - RIM_MM
+
+
+def _outermost_mm(stretch: Stretch, end: int) -> float:
+    """How far from the centre the tip was at this end, or was about to be: a quick one is lost before the rim."""
+    places = stretch.places_mm[:: end or 1]
+    behind = places[: round(COASTING_S * RATE_HZ)][-1]
+    return max(abs(places[0]), abs(2 * places[0] - behind))
 
 
 def _decentration_mm(track: Track, settings: MeasureSettings) -> float | None:

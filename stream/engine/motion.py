@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from .trajectory import Stretch, low_pass
+from .smoothing import low_pass
+from .trajectory import Stretch
 
 RATE_HZ = 60.0
 STEP_MM, BRISK_S = 0.12, 0.4
@@ -32,7 +33,7 @@ def steps_mm(stretch: Stretch) -> np.ndarray:
 
 
 def _below(stretch: Stretch, cutoff_hz: float) -> np.ndarray:
-    return low_pass(stretch.places_mm, cutoff_hz / RATE_HZ)
+    return low_pass(stretch.places_mm, cutoff_hz / RATE_HZ, "odd")
 
 
 def _speeds_mm_s(stretch: Stretch) -> np.ndarray:

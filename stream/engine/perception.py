@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from .eye_crop import chained, crop_to_source, resampled, still_fits
 from .geometry import Ellipse, Tip, scaling
 from .letterbox import overview, to_source
 from .outline import fit_outline
-from .shaft import has_shaft, is_on_shaft
+from .shaft import has_shaft
 
 # A peak with no shaft, or down to this share of the bundle's threshold, may continue a track but never start one.
 FAINT_SHARE = 0.5
@@ -49,17 +49,25 @@ class TipFinder:
 
     def whole(self, picture: np.ndarray, source_wh: tuple[int, int]) -> Percept:
         settings = self.settings
-        return self._read(overview(picture, settings.size_wh), self._overview_to_source(source_wh), source_wh)
+        outputs = self.network(overview(picture, settings.size_wh))
+        return self._read(*outputs, settings.size_wh[0], self._overview_to_source(source_wh), source_wh)
 
-    def find(self, picture: np.ndarray, source_wh: tuple[int, int], eye: Ellipse | None = None) -> Percept:
-        """`eye` is where the eye lately was. If it is still there, the pass over the whole frame is saved."""
+    def find(
+        self, picture: np.ndarray, source_wh: tuple[int, int], eye: Ellipse | None = None, index: int = 0
+    ) -> Percept:
+        """`eye` is where the eye lately was. If it is still there, the pass over the whole frame is saved.
+
+        `index` is the frame's number in its video.
+        """
         if eye:
-            percept = self._around(eye, picture, source_wh)
+            percept = self._around(eye, picture, source_wh, index)
             if percept.limbus and still_fits(eye, percept.limbus):
                 return percept
         percept = self.whole(picture, source_wh)
         return (
-            self._around(percept.limbus, picture, source_wh) if percept.limbus and self.settings.eye_crop else percept
+            self._around(percept.limbus, picture, source_wh, index)
+            if percept.limbus and self.settings.eye_crop
+            else percept
         )
 
     def keypoints(self, picture: np.ndarray, source_wh: tuple[int, int]) -> dict[str, Tip]:
@@ -72,16 +80,24 @@ class TipFinder:
         zoom = self.settings.picture_wh[0] / self.settings.size_wh[0]
         return chained(to_source(source_wh, self.settings.picture_wh), scaling(zoom, zoom))
 
-    def _around(self, eye: Ellipse, picture: np.ndarray, source_wh: tuple[int, int]) -> Percept:
+    def _around(self, eye: Ellipse, picture: np.ndarray, source_wh: tuple[int, int], index: int) -> Percept:
         side = self.settings.eye_crop
-        matrix = crop_to_source(eye, side)
+        matrix = crop_to_source(eye, side, index)
         to_picture = chained(cv2.invertAffineTransform(to_source(source_wh, self.settings.picture_wh)), matrix)
-        return self._read(resampled(picture, to_picture, (side, side)), matrix, source_wh)
+        view = resampled(picture, to_picture, (side, side))
+        if index % 2 == 0:
+            return self._read(*self.network(view), side, matrix, source_wh)
+        # Every other frame is seen in a mirror: a second opinion for nothing, which smoothing averages with the first.
+        peaks, region_logits = self.network(cv2.flip(view, 1))
+        return self._read(
+            peaks * (-1, 1, 1) + (side - 1, 0, 0), region_logits[..., ::-1].copy(), side, matrix, source_wh
+        )
 
-    def _read(self, view: np.ndarray, matrix: np.ndarray, source_wh: tuple[int, int]) -> Percept:
-        """`matrix` takes the view's pixels to the source's."""
-        peaks, region_logits = self.network(view)
-        stride = view.shape[1] // region_logits.shape[2]
+    def _read(
+        self, peaks: np.ndarray, region_logits: np.ndarray, width: int, matrix: np.ndarray, source_wh: tuple[int, int]
+    ) -> Percept:
+        """The network's outputs for a view of this width, whose pixels `matrix` takes to the source's."""
+        stride = width // region_logits.shape[2]
         from_cells = chained(matrix, scaling(stride, stride))
         # Only cells that lie wholly within the frame count: the black beyond it is no edge of the eye.
         corners = cv2.invertAffineTransform(from_cells) @ [
@@ -96,40 +112,16 @@ class TipFinder:
         if limbus is None:
             return Percept([], [], None, None)
 
-        cells: dict[Tip, complex] = {}
+        threshold, tips, faint_tips = self.settings.tip_threshold, [], []
         for x, y, confidence in peaks.tolist():
             tip = Tip(x, y, confidence).mapped(matrix)
             in_frame = -0.5 <= tip.x < source_wh[0] and -0.5 <= tip.y < source_wh[1]
-            if in_frame and confidence >= FAINT_SHARE * self.settings.tip_threshold:
-                cells[tip] = complex(x + 0.5, y + 0.5) / stride - complex(left + 0.5, top + 0.5)
-        tips, faint_tips = self._sorted_out(cells, instrument_logits, limbus.long)
+            if in_frame and confidence >= FAINT_SHARE * threshold:
+                cell = complex(x + 0.5, y + 0.5) / stride - complex(left + 0.5, top + 0.5)
+                is_tip = confidence >= threshold and (
+                    not self.settings.needs_shaft or has_shaft(instrument_logits, cell, limbus.long)
+                )
+                (tips if is_tip else faint_tips).append(tip)
         from_cells = chained(from_cells, np.array([[1, 0, left], [0, 1, top]]))
         pupil = fit_outline(pupil_logits)
         return Percept(tips, faint_tips, limbus.mapped(from_cells), pupil and pupil.mapped(from_cells))
-
-    def _sorted_out(
-        self, cells: dict[Tip, complex], logits: np.ndarray, diameter: float
-    ) -> tuple[list[Tip], list[Tip]]:
-        """The peaks that are tips, and the faint ones."""
-        tips = [tip for tip in cells if tip.confidence >= self.settings.tip_threshold]
-        if self.settings.needs_shaft:
-            ends = [tip for tip in tips if has_shaft(logits, cells[tip], diameter)]
-            tips = [
-                tip
-                for tip in ends
-                if not any(is_on_shaft(logits, cells[tip], cells[end], diameter) for end in ends if end != tip)
-            ]
-        return tips, [tip for tip in cells if tip not in tips]
-
-
-def perceive(
-    networks: Networks,
-    picture: np.ndarray,
-    source_wh: tuple[int, int],
-    eye: Ellipse | None = None,
-    encode: bool = False,
-) -> Percept:
-    percept = TipFinder.of(networks).find(picture, source_wh, eye)
-    if not encode:
-        return percept
-    return replace(percept, encoding=Encoding(*networks.encode(overview(picture, networks.bundle.tracker.size_wh))))

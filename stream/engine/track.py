@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,15 @@ class TrackedFrame:
         return row + [math.nan] * (len(COLUMNS) - len(row))
 
 
+class Sighting(NamedTuple):
+    """Everywhere that one identity was seen, x + iy in mm from the limbus's centre."""
+
+    identity: int
+    times_s: np.ndarray
+    places_mm: np.ndarray
+    confidences: np.ndarray
+
+
 @dataclass(frozen=True)
 class Track:
     rows: np.ndarray
@@ -49,8 +59,7 @@ class Track:
     def frame_interval_s(self) -> float:
         return float(np.median(np.diff(self.times_s))) if len(self.rows) > 1 else 0.0
 
-    def sightings(self, limbus_mm: float) -> list[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-        """Each identity with its times, its places (x + iy, in mm from the limbus's centre) and its confidences."""
+    def sightings(self, limbus_mm: float) -> list[Sighting]:
         tips = self.rows[:, COLUMNS.index("tip1_id") :].reshape(-1, MAX_TIPS, len(_TIP_FIELDS))
         frames, slots = np.nonzero(~np.isnan(tips[..., 0]))
         keys, x, y, confidences = tips[frames, slots].T
@@ -59,4 +68,4 @@ class Track:
         order = np.argsort(keys, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(order) else []
         times_s = self.times_s[frames]
-        return [(int(keys[group[0]]), times_s[group], places_mm[group], confidences[group]) for group in groups]
+        return [Sighting(int(keys[group[0]]), times_s[group], places_mm[group], confidences[group]) for group in groups]

@@ -14,7 +14,6 @@ import zmq
 from ..bundle import Networks, open_bundle
 from ..case.record import Case, Latency
 from ..case.run import COMPLETE, STOPPED, CaseRun
-from ..engine.perception import perceive
 from ..engine.provisional import MEMORY_S, RunningMeasures
 from ..engine.track import Track
 from ..engine.windows import Window
@@ -47,8 +46,7 @@ class LiveCase:
         bundle = self._networks.bundle
         picture = np.frombuffer(pixels, np.uint8).reshape(*bundle.tracker.picture_wh[::-1], 3)
         arrival = self.run.engine.admit(facts.index, facts.time_s, facts.size_wh, lambda: picture)
-        percept = perceive(self._networks, picture, facts.size_wh, arrival.eye, arrival.needs_encoding)
-        frame, window = self.run.add(arrival, percept)
+        frame, window = self.run.add(arrival, self.run.engine.perceive(arrival, picture))
         if self._refresh and self._refresh.done():
             self._rolling, self._refresh = self._refresh.result(), None
 

@@ -1,6 +1,7 @@
 // Draws a frame with its own results on it, and the attention inset.
 
 const TRAIL_S = 2;
+const TRAIL_SMOOTHING_S = 0.05;
 const WORKING = "#56d4ff";
 const OTHER = "#ffffff";
 
@@ -11,7 +12,12 @@ function extendTrails({ time_s, tips, limbus }) {
   for (const [id, [x, y]] of Object.entries(tips)) {
     const [centreX, centreY, diameter] = limbus;
     if (!trails.has(id)) trails.set(id, []);
-    trails.get(id).push({ time_s, x: (x - centreX) / diameter, y: (y - centreY) / diameter });
+    const place = { time_s, x: (x - centreX) / diameter, y: (y - centreY) / diameter };
+    // The tracker's error changes from frame to frame on purpose, and would make a raw trail zigzag.
+    const last = trails.get(id).at(-1) ?? place;
+    const kept = Math.exp((last.time_s - time_s) / TRAIL_SMOOTHING_S);
+    for (const axis of ["x", "y"]) place[axis] += kept * (last[axis] - place[axis]);
+    trails.get(id).push(place);
   }
   for (const [id, trail] of trails) {
     while (trail.length && trail[0].time_s < time_s - TRAIL_S) trail.shift();

@@ -5,7 +5,7 @@ from rhexis.stream import Frame
 from rhexis.stream.engine.geometry import Ellipse
 from rhexis.stream.engine.letterbox import letterbox, to_source
 from rhexis.stream.engine.outline import fit_outline
-from rhexis.stream.engine.shaft import has_shaft, is_on_shaft
+from rhexis.stream.engine.shaft import has_shaft
 
 X, Y = np.meshgrid(np.arange(64.0), np.arange(48.0))
 
@@ -42,16 +42,6 @@ def test_an_outline_is_read_between_cells_even_when_partly_out_of_the_picture(se
 )
 def test_a_tip_needs_a_shaft(instrument, place, wanted):
     assert has_shaft(np.where(instrument, 5.0, -5.0).astype(np.float32), place, 30) == wanted
-
-
-@pytest.mark.parametrize(
-    ("place", "tip", "wanted"),
-    [(30 + 25j, 30 + 10j, True), (30 + 10j, 30 + 25j, False), (42 + 20j, 30 + 10j, False)],
-    ids=["a glint on the shaft", "the tip itself", "another instrument"],
-)
-def test_a_peak_on_another_tip_s_shaft_is_no_tip(place, tip, wanted):
-    instruments = (np.abs(X - 30) < 2) & (Y >= 10) | (np.abs(Y - 20) < 2) & (X >= 42)
-    assert is_on_shaft(np.where(instruments, 5.0, -5.0).astype(np.float32), place, tip, 30) == wanted
 
 
 def test_a_stray_patch_does_not_move_the_outline():

@@ -164,6 +164,28 @@ def test_exits_and_reentries(times_s, radii_mm, exits, reentries):
     assert (measures["exits"], measures["reentries"]) == (exits, reentries)
 
 
+def test_a_tip_that_is_lost_as_it_darts_out_has_left_the_eye():
+    def radius(time_s):
+        return np.interp(time_s, [8, 9, 11, 12], [1, 9, 9, 1])
+
+    measures = measures_of(lambda t: [radius(t)] if radius(t) < 3.4 else [])
+    assert (measures["exits"], measures["reentries"]) == (1, 1)
+
+
+@pytest.mark.parametrize("fps", [25, 60])
+@pytest.mark.parametrize("jitter_mm", [0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.25])
+def test_jitter_of_any_size_gives_the_right_path_or_none(fps, jitter_mm):
+    for tip, true_mm in ((lambda t: [1j], 0), (lambda t: [circling(t)], CIRCLE_MM)):
+        path_mm = measures_of(tip, fps, jitter_mm=jitter_mm)["path_length_mm"]
+        assert path_mm == pytest.approx(true_mm, abs=4) or (path_mm is None and jitter_mm > 0.08)
+
+
+def test_a_peak_that_stays_faint_is_not_tracked():
+    track = track_of(lambda t: [circling(t)])
+    track.column("tip1_confidence")[30:] = 0.3
+    assert "tracked steadily" in summarise(track, [], SETTINGS, None)[0]["measures"]["withheld"]
+
+
 def test_a_tip_lost_over_the_capsule_has_not_left_the_eye():
     measures = measures_of(lambda t: [] if 9 < t < 11 else [circling(t)])
     assert (measures["exits"], measures["reentries"]) == (0, 0)
