@@ -31,6 +31,7 @@ class TrackerSettings(Section):
     # These defaults describe a bundle of format 1, which has none of the keys.
     trunk: Literal["none", "mobilenet"] = "none"
     eye_crop: Annotated[int, Field(ge=0, le=1024, multiple_of=32)] = 0
+    eye_certainty: PositiveFloat = 3.0
     needs_shaft: bool = True
     keypoints: tuple[str, ...] = ()  # set by `train tips --keypoints`
 

@@ -7,7 +7,7 @@ from .smoothing import low_pass
 from .trajectory import Stretch
 
 RATE_HZ = 60.0
-STEP_MM, BRISK_S = 0.12, 0.4
+STEP_MM, BRISK_S = 0.12, 0.8
 # Deliberate movements are slower than this. What is faster is correction, wobble and the detector's noise.
 STROKE_HZ, COURSE_HZ = 1.5, 0.5
 IDLE_MM_S = 0.5

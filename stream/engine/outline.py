@@ -14,7 +14,7 @@ MIN_SEEN_OUTLINE = 0.4
 MAX_MISFIT = 0.035  # mean distance of the edge from the ellipse, in long axes
 
 
-def fit_outline(logits: np.ndarray) -> Ellipse | None:
+def fit_outline(logits: np.ndarray, certainty: float = MIN_CERTAINTY) -> Ellipse | None:
     """The largest region's ellipse in cell coordinates, or None where the region is no eye's shape.
 
     Only edges inside the map count, so an eye that is partly out of the picture keeps its true size.
@@ -23,7 +23,7 @@ def fit_outline(logits: np.ndarray) -> Ellipse | None:
     if count < 2:
         return None
     region = labels == 1 + np.bincount(labels.ravel())[1:].argmax()
-    if logits[region].max() < MIN_CERTAINTY:
+    if logits[region].max() < certainty:
         return None
     points = np.concatenate([_crossings(logits, region), _crossings(logits.T, region.T)[:, ::-1]]).astype(np.float32)
     if len(points) < MIN_POINTS:

@@ -12,7 +12,7 @@ from ..bundle import Networks
 from .eye_crop import chained, crop_to_source, resampled, still_fits
 from .geometry import Ellipse, Tip, scaling
 from .letterbox import overview, to_source
-from .outline import fit_outline
+from .outline import MIN_CERTAINTY, fit_outline
 from .shaft import has_shaft
 
 # A peak with no shaft, or down to this share of the bundle's threshold, may continue a track but never start one.
@@ -48,9 +48,9 @@ class TipFinder:
         return cls(networks.track, networks.bundle.tracker)
 
     def whole(self, picture: np.ndarray, source_wh: tuple[int, int]) -> Percept:
-        settings = self.settings
-        outputs = self.network(overview(picture, settings.size_wh))
-        return self._read(*outputs, settings.size_wh[0], self._overview_to_source(source_wh), source_wh)
+        peaks, region_logits = self.network(overview(picture, self.settings.size_wh))
+        matrix, width = self._overview_to_source(source_wh), self.settings.size_wh[0]
+        return self._read(peaks, region_logits, width, matrix, source_wh, MIN_CERTAINTY)
 
     def find(
         self, picture: np.ndarray, source_wh: tuple[int, int], eye: Ellipse | None = None, index: int = 0
@@ -85,16 +85,20 @@ class TipFinder:
         matrix = crop_to_source(eye, side, index)
         to_picture = chained(cv2.invertAffineTransform(to_source(source_wh, self.settings.picture_wh)), matrix)
         view = resampled(picture, to_picture, (side, side))
-        if index % 2 == 0:
-            return self._read(*self.network(view), side, matrix, source_wh)
         # Every other frame is seen in a mirror: a second opinion for nothing, which smoothing averages with the first.
-        peaks, region_logits = self.network(cv2.flip(view, 1))
-        return self._read(
-            peaks * (-1, 1, 1) + (side - 1, 0, 0), region_logits[..., ::-1].copy(), side, matrix, source_wh
-        )
+        peaks, region_logits = self.network(cv2.flip(view, 1) if index % 2 else view)
+        if index % 2:
+            peaks, region_logits = peaks * (-1, 1, 1) + (side - 1, 0, 0), region_logits[..., ::-1].copy()
+        return self._read(peaks, region_logits, side, matrix, source_wh, self.settings.eye_certainty)
 
     def _read(
-        self, peaks: np.ndarray, region_logits: np.ndarray, width: int, matrix: np.ndarray, source_wh: tuple[int, int]
+        self,
+        peaks: np.ndarray,
+        region_logits: np.ndarray,
+        width: int,
+        matrix: np.ndarray,
+        source_wh: tuple[int, int],
+        certainty: float,
     ) -> Percept:
         """The network's outputs for a view of this width, whose pixels `matrix` takes to the source's."""
         stride = width // region_logits.shape[2]
@@ -108,7 +112,7 @@ class TipFinder:
         left, top = (max(0, math.ceil(edge + 0.499)) for edge in corners[:, 0])
         right, bottom = (max(0, math.floor(edge + 0.501)) for edge in corners[:, 1])
         limbus_logits, pupil_logits, instrument_logits = region_logits[:, top:bottom, left:right]
-        limbus = fit_outline(limbus_logits) if limbus_logits.size else None
+        limbus = fit_outline(limbus_logits, certainty) if limbus_logits.size else None
         if limbus is None:
             return Percept([], [], None, None)
 

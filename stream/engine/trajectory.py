@@ -17,7 +17,7 @@ BLINK_S = 0.11
 # Where a tip stays faint or jumps about, only its slow course is believed, and the time counts as lost.
 MIN_CONFIDENCE, DOUBT_SPAN_S, DOUBTFUL_HZ = 0.4, 0.4, 1.0
 # Between these, that course takes over by degrees.
-USUAL_JITTER_MM, MAX_JITTER_MM = 0.085, 0.16
+USUAL_JITTER_MM, MAX_JITTER_MM = 0.085, 0.15
 # A tip counts as in the eye only this far inside the limbus. Nearer, it is dim in the wound, and a shaft that enters
 # there can pass for a tip.
 WOUND_MM = 1.0
