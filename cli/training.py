@@ -52,7 +52,7 @@ def tips(
         raise InputError(f"--config {config}: changes [tracker], which shapes only a new network; add --fresh")
     labelled = read_labelled(data, leave_out or [], hold_some_out=not fresh)
     with progress_bars() as progress:
-        if keypoints:
+        if keypoints is not None:
             names = [name.strip() for name in keypoints.split(",")]
             scores = train_keypoints(labelled, out, names, settings, where, progress)
         else:

@@ -15,8 +15,12 @@ def relative_light(pictures: Tensor) -> Tensor:
     No lamp or white balance changes it, and dark steel on a dark lens stands out as well as on a red reflex.
     """
     pixels = pictures.permute(0, 3, 1, 2).float()
-    logarithms, lit = (pixels + 10).log(), pixels.sum(1, keepdim=True).clamp(max=1)
-    sums, shares = (functional.avg_pool2d(maps, 8) for maps in (logarithms * lit, lit))
+    red, green, blue = pixels.split(1, 1)
+    logarithms, lit = (pixels + 10).log(), (red + green + blue).clamp(max=1)
+    # The means of 8x8 blocks, which ONNX Runtime's own pooling takes several times as long over.
+    sums, shares = (
+        maps.unflatten(2, (-1, 8)).mean(3).unflatten(3, (-1, 8)).mean(4) for maps in (logarithms * lit, lit)
+    )
     near = functional.avg_pool2d(sums, 3, 1, 1) / (functional.avg_pool2d(shares, 3, 1, 1) + 1e-3)
     overall = sums.mean((2, 3), keepdim=True) / (shares.mean((2, 3), keepdim=True) + 1e-4)
     light = functional.interpolate(0.75 * near + 0.25 * overall, scale_factor=8, mode="bilinear")

@@ -64,11 +64,9 @@ class TipFinder:
             if percept.limbus and still_fits(eye, percept.limbus):
                 return percept
         percept = self.whole(picture, source_wh)
-        return (
-            self._around(percept.limbus, picture, source_wh, index)
-            if percept.limbus and self.settings.eye_crop
-            else percept
-        )
+        if percept.limbus and self.settings.eye_crop:
+            return self._around(percept.limbus, picture, source_wh, index)
+        return percept
 
     def keypoints(self, picture: np.ndarray, source_wh: tuple[int, int]) -> dict[str, Tip]:
         """For a tracker of named keypoints: the best place for each, however faint."""
@@ -104,13 +102,9 @@ class TipFinder:
         stride = width // region_logits.shape[2]
         from_cells = chained(matrix, scaling(stride, stride))
         # Only cells that lie wholly within the frame count: the black beyond it is no edge of the eye.
-        corners = cv2.invertAffineTransform(from_cells) @ [
-            [-0.5, source_wh[0] - 0.5],
-            [-0.5, source_wh[1] - 0.5],
-            [1, 1],
-        ]
-        left, top = (max(0, math.ceil(edge + 0.499)) for edge in corners[:, 0])
-        right, bottom = (max(0, math.floor(edge + 0.501)) for edge in corners[:, 1])
+        to_cells = cv2.invertAffineTransform(from_cells)
+        left, top = (max(0, math.ceil(edge + 0.499)) for edge in to_cells @ (-0.5, -0.5, 1))
+        right, bottom = (max(0, math.floor(edge + 0.501)) for edge in to_cells @ (*np.subtract(source_wh, 0.5), 1))
         limbus_logits, pupil_logits, instrument_logits = region_logits[:, top:bottom, left:right]
         limbus = fit_outline(limbus_logits, certainty) if limbus_logits.size else None
         if limbus is None:

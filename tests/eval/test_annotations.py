@@ -137,6 +137,7 @@ def test_cadis_masks_give_the_same_stills(tmp_path):
     [
         ("{", r"instances\.json: Expecting"),
         ("{}", "holds no labels"),
+        (coco("points").replace(f'"width": {WIDTH}, "height": {HEIGHT}', '"width": 4000, "height": 3000'), "a slip"),
         (coco("points").replace('"file_name"', '"name"'), "lacks 'file_name'"),
         (coco("points").replace(".png", ".jpg"), r"0\.jpg: not found"),
         (coco("points").replace('"base", "Tip"', '"a", "b"'), "which of a, b is the tip"),

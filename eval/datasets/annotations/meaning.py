@@ -23,6 +23,7 @@ NO_INSTRUMENT = re.compile(
     r"|(eye )?retractors?|speculum|marker|ink|iris hooks?|(capsulo)?rhexis|capsule|flap|incision|wound|bubbles?|blood"
 )
 MIN_ELLIPSE_POINTS = 5
+MIN_LIMBUS_SHARE = 0.05  # of the picture's width
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def still_of(picture: Annotated) -> Still:
         )
     limbus = _outline(picture, "limbus") or ellipse_of_mask(masks.eye, masks.hiding)
     pupil = _outline(picture, "pupil") or ellipse_of_mask(masks.pupil, masks.hiding)
+    if limbus and not MIN_LIMBUS_SHARE <= limbus.long / labelled_width <= 1 / MIN_LIMBUS_SHARE:
+        raise InputError(f"{picture.image}: a limbus of {limbus.long:.0f} px, in {labelled_width}, must be a slip")
     if picture.has_points:
         tips = [tip for points in picture.objects if (tip := _tip(picture, points)) is not None]
     else:

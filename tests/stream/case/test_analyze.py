@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
+from rhexis.eval.bench.invariance import measures_by_format
+from rhexis.eval.bench.still import write_restless_video
 from rhexis.eval.phantom.scene import Phantom
 from rhexis.eval.phantom.video import write_case, write_video
 from rhexis.stream import InputError, analyze
@@ -19,6 +21,14 @@ def test_the_path_of_an_unseen_phantom_is_within_a_tenth(tmp_path, seed, size_wh
     assert segment["measures"]["path_length_mm"] == pytest.approx(truth["path_length_mm"], rel=0.1)
     assert segment["measures"]["duration_s"] == pytest.approx(truth["duration_s"], abs=1 / fps)
     assert segment["withheld"] is None
+
+
+def test_a_case_measures_alike_at_any_rate_and_size(tmp_path):
+    results = measures_by_format(202, [((320, 240), 30), ((640, 480), 25)], tmp_path)
+    for name in ("duration_s", "path_length_mm", "smoothness", "area_mm2", "decentration_mm", "exits", "reentries"):
+        assert [measures[name] for measures in results.values()] == pytest.approx(
+            [results["truth"][name]] * 3, rel=0.07
+        )
 
 
 def test_the_default_bundle_measures_and_does_not_score(clip):
@@ -44,7 +54,8 @@ BARS = np.array([[191 * np.array([n >> 1 & 1, n >> 2, n & 1]) for n in range(7, 
 def test_a_video_without_an_eye_gets_no_number(tmp_path, picture):
     write_video(tmp_path / "none.mp4", [cv2.resize(picture, (320, 240), interpolation=cv2.INTER_NEAREST)] * 75, 15)
     (segment,) = analyze(tmp_path / "none.mp4", "demo")["segments"]
-    assert (segment["measures"]["path_length_mm"], segment["measures"]["withheld"]) == (None, "no eye was found")
+    given = {name: value for name, value in segment["measures"].items() if value is not None}
+    assert given == {"duration_s": 5, "tracked_fraction": 0, "withheld": "no eye was found"}
     assert segment["skill"] is None
 
 
@@ -58,9 +69,7 @@ def test_a_real_eye_gets_measures_and_no_score(real_data, tmp_path, hospital):
         and not row["doubt"]
         and any("Capsulorhexis" in tip["instrument"] for tip in row["tips"])
     )
-    rgb = read_image(real_data / row["image"]).rgb
-    pans = (np.array([[1, 0, 20 * np.sin(t)], [0, 1, 10 * np.cos(t)]]) for t in np.arange(150) / 25)
-    write_video(tmp_path / "real.mp4", (cv2.warpAffine(rgb, pan, rgb.shape[1::-1]) for pan in pans), 25)
+    write_restless_video(tmp_path / "real.mp4", read_image(real_data / row["image"]).rgb)
 
     (segment,) = analyze(tmp_path / "real.mp4")["segments"]
     assert segment["measures"]["path_length_mm"] < 3

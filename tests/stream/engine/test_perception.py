@@ -1,16 +1,18 @@
 """The shipped tracker, and the crop that follows the eye."""
 
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
 
 from rhexis.eval.phantom.scene import Phantom
-from rhexis.stream import Frame
+from rhexis.stream import Frame, read_frames
 from rhexis.stream.engine.causal import Engine
 from rhexis.stream.engine.eye_crop import resampled
 from rhexis.stream.engine.geometry import Ellipse
 from rhexis.stream.engine.letterbox import letterbox
-from rhexis.stream.engine.perception import TipFinder
+from rhexis.stream.engine.perception import Percept, TipFinder
 
 PHANTOM = Phantom(10, (640, 480))
 RGB, TRUTH = PHANTOM.render(12), PHANTOM.truth(12)
@@ -67,3 +69,17 @@ def test_a_view_at_any_scale_keeps_a_spot_in_its_place(step):
     view = resampled(spot, np.array([[step, 0, 11], [0, step, 7]]), (128, 128)).astype(float)
     centroid = np.array([view.sum(0) @ np.arange(128), view.sum(1) @ np.arange(128)]) / view.sum()
     assert step * centroid + (11, 7) == pytest.approx((60.3, 50.7), abs=0.1)
+
+
+@pytest.mark.parametrize("size_wh", [(1, 1), (8, 8), (3000, 4), (4, 3000)])
+def test_a_sliver_of_a_picture_has_no_eye(finder, size_wh):
+    assert found_in(finder, cv2.resize(RGB, size_wh), TRUTH.limbus).limbus is None
+
+
+def test_a_scene_of_other_surgery_has_no_eye_and_no_tip(finder, real_data):
+    videos = sorted(real_data.parent.glob("jigsaws/Knot_Tying/video/*"))[::4]
+    if not videos:
+        pytest.skip("no JIGSAWS videos")
+    for video in videos:
+        for frame in islice(read_frames(video), 0, 500, 100):
+            assert found_in(finder, frame.rgb) == Percept([], [], None, None)
