@@ -73,8 +73,8 @@ def test_training_and_export_give_a_bundle_that_runs(rhexis, tips_run, clip, tmp
 def test_an_export_that_misses_writes_nothing(tips_run, tmp_path, monkeypatch):
     write_graph = exporting.write_graph
 
-    def write_then_drift(tracker, *arguments):
-        write_graph(tracker, *arguments)
+    def write_then_drift(tracker, *arguments, **options):
+        write_graph(tracker, *arguments, **options)
         tracker.head[1].bias.data += 0.05
 
     monkeypatch.setattr(exporting, "write_graph", write_then_drift)

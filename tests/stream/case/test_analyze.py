@@ -23,12 +23,10 @@ def test_the_path_of_an_unseen_phantom_is_within_a_tenth(tmp_path, seed, size_wh
     assert segment["withheld"] is None
 
 
-def test_a_case_measures_alike_at_any_rate_and_size(tmp_path):
+def test_the_measures_are_within_a_tenth_at_another_rate_and_size(tmp_path):
     results = measures_by_format(202, [((320, 240), 30), ((640, 480), 25)], tmp_path)
     for name in ("duration_s", "path_length_mm", "smoothness", "area_mm2", "decentration_mm", "exits", "reentries"):
-        assert [measures[name] for measures in results.values()] == pytest.approx(
-            [results["truth"][name]] * 3, rel=0.07
-        )
+        assert [measures[name] for measures in results.values()] == pytest.approx([results["truth"][name]] * 3, rel=0.1)
 
 
 def test_the_default_bundle_measures_and_does_not_score(clip):

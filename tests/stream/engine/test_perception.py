@@ -13,6 +13,7 @@ from rhexis.stream.engine.eye_crop import resampled
 from rhexis.stream.engine.geometry import Ellipse
 from rhexis.stream.engine.letterbox import letterbox
 from rhexis.stream.engine.perception import Percept, TipFinder
+from rhexis.stream.video import read_image
 
 PHANTOM = Phantom(10, (640, 480))
 RGB, TRUTH = PHANTOM.render(12), PHANTOM.truth(12)
@@ -83,3 +84,10 @@ def test_a_scene_of_other_surgery_has_no_eye_and_no_tip(finder, real_data):
     for video in videos:
         for frame in islice(read_frames(video), 0, 500, 100):
             assert found_in(finder, frame.rgb) == Percept([], [], None, None)
+
+
+@pytest.mark.parametrize("number", [730, 940, 1080])
+def test_the_fine_texture_of_a_marking_ring_gives_no_wrong_eye(finder, real_data, number):
+    rgb = read_image(real_data / f"cadis/Video24/Images/Video24_frame{number:06}.jpg").rgb
+    limbus = found_in(finder, rgb).limbus
+    assert limbus is None or limbus.long == pytest.approx(455, rel=0.05)
