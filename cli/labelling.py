@@ -20,16 +20,13 @@ def label(
     port: Port = 0,
 ) -> None:
     """Correct the model's tips and limbus on frames of your own videos, for `train tips`."""
-    import threading
-    import webbrowser
-
     from ..eval.label.choosing import add_frames
     from ..eval.label.server import serve_labels
     from ..eval.label.store import LABELS, read_labels
     from ..stream import InputError
     from ..stream.bundle import Networks, open_bundle
     from ..stream.case.batch import find_videos
-    from ..stream.display.loopback import LoopbackSite
+    from ..stream.display.loopback import LoopbackSite, open_in_browser
     from ..stream.engine.perception import TipFinder
 
     site, console = LoopbackSite(port), messages()
@@ -47,7 +44,7 @@ def label(
     def announce() -> None:
         console.print(f"{progress_so_far()} Every change is saved; Ctrl-C ends. Open {site.url}", soft_wrap=True)
         if browser:
-            threading.Thread(target=webbrowser.open, args=[site.url], daemon=True).start()
+            open_in_browser(site.url)
 
     serve_labels(out, site, announce)
     console.print(f"{progress_so_far()} Next: rhexis train tips {out} --out run --bundle my-bundle", soft_wrap=True)

@@ -5,8 +5,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ...stream.engine.geometry import as_xy
 from ..phantom.motion import LIMBUS_MM
 from .still import Still
+from .views import any_turn
 
 # Colour; then the ranges, in mm, of the distance from the eye's centre, the length and the width; then the curl.
 KINDS = [
@@ -30,11 +32,11 @@ def add_clutter(still: Still, rng: np.random.Generator) -> Still:
         colour, distance, length, width, curl = KINDS[kind]
         marks = np.zeros_like(still.instruments)
         for _ in range(rng.integers(1, 7)):
-            start = rng.uniform(*distance) * np.exp(2j * np.pi * rng.random())
+            start = rng.uniform(*distance) * any_turn(rng)
             # Half run along a radius, as an instrument does.
             heading = np.angle(start) + rng.normal(0, rng.choice([0.2, 3])) + rng.normal(0, curl, JOINTS).cumsum()
             points = centre + px_per_mm * (start + rng.uniform(*length) / JOINTS * np.exp(1j * heading).cumsum())
-            outline = np.column_stack([np.real(points), np.imag(points)]).astype(np.int32)
+            outline = as_xy(points).astype(np.int32)
             cv2.polylines(marks, [outline], False, (255,), max(1, round(rng.uniform(*width) * px_per_mm)), cv2.LINE_AA)
         marks = cv2.subtract(cv2.GaussianBlur(marks, (0, 0), rng.uniform(0.5, 1.6)), still.instruments)
         opacity = marks * np.float32(rng.uniform(0.4, 1) / 255)

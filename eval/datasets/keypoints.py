@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ...stream import InputError
+from ...stream.engine.geometry import chained, mapped_places
 from ...stream.engine.letterbox import letterbox, to_source
 from ...stream.video import read_image
 from ..phantom.instruments import affine
@@ -63,8 +64,7 @@ def augmented(posed: Posed, mirror: list[int] | None, rng: np.random.Generator) 
     lit = cv2.addWeighted(posed.picture, 1 + contrast, posed.picture, 0, 128 * (brightness - contrast))
 
     places = posed.places[mirror] if flips else posed.places
-    from_source = matrix @ np.linalg.inv(np.vstack([to_source(posed.size_wh, (width, height)), (0, 0, 1)]))
-    x, y = from_source @ np.stack([np.real(places), np.imag(places), np.ones(len(places))])
+    from_source = chained(matrix, cv2.invertAffineTransform(to_source(posed.size_wh, (width, height))))
     cells = cell_places((width, height))
-    maps = np.nan_to_num([heatmap(cells, place) for place in x + 1j * y]).astype(np.float32)
+    maps = np.nan_to_num([heatmap(cells, place) for place in mapped_places(places, from_source)]).astype(np.float32)
     return cv2.warpAffine(lit, matrix, (width, height)), maps

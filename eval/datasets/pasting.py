@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ...stream.engine.geometry import as_xy, mapped_places
 from ..phantom.instruments import Steel, draw_instrument
 from ..phantom.motion import LIMBUS_MM
 from .annotations.meaning import Silhouette
@@ -43,15 +44,12 @@ def add_silhouette(still: Still, silhouette: Silhouette, rng: np.random.Generato
     assert still.limbus
     at = still.eye_centre + complex(*rng.normal(0, 0.04 * still.limbus.long, 2))
     matrix = placed(still.limbus.long * rng.lognormal(0, 0.08) * random_pose(rng, 0.12), 0j, at)
-
-    def in_view(places: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.real(places), np.imag(places), np.ones(len(places))]) @ matrix.T
-
-    cover, outlines = np.zeros_like(still.instruments), [in_view(polygon) for polygon in silhouette.polygons]
+    cover = np.zeros_like(still.instruments)
+    outlines = [mapped_places(polygon, matrix) for polygon in silhouette.polygons]
     for outline in outlines:
-        cv2.fillPoly(cover, [(16 * outline).astype(np.int32)], (255,), cv2.LINE_AA, 4)
-    (tip,) = in_view(np.array([silhouette.tip])) @ np.array([1, 1j])
-    axis = np.concatenate(outlines).mean(0) @ np.array([1, 1j]) - tip
+        cv2.fillPoly(cover, [(16 * as_xy(outline)).astype(np.int32)], (255,), cv2.LINE_AA, 4)
+    (tip,) = mapped_places(np.array([silhouette.tip]), matrix)
+    axis = np.concatenate(outlines).mean() - tip
     axis /= abs(axis) + 1e-9
 
     # How far the surface leans across the rod: -1 at one edge, 1 at the other.

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...stream.engine.eye_crop import resampled
-from ...stream.engine.geometry import Ellipse, scaling
+from ...stream.engine.geometry import Ellipse, mapped_places, scaling
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,6 @@ class Still:
 
     def relabelled(self, matrix: np.ndarray, rgb: np.ndarray, instruments: np.ndarray) -> "Still":
         """These pictures, with the tips and eye under the map that made them."""
-        x, y = matrix @ np.stack([np.real(self.tips), np.imag(self.tips), np.ones(len(self.tips))])
+        tips = mapped_places(self.tips, matrix)
         limbus, pupil = (ellipse and ellipse.mapped(matrix) for ellipse in (self.limbus, self.pupil))
-        return replace(self, rgb=rgb, instruments=instruments, tips=x + 1j * y, limbus=limbus, pupil=pupil)
+        return replace(self, rgb=rgb, instruments=instruments, tips=tips, limbus=limbus, pupil=pupil)

@@ -1,6 +1,8 @@
 """A web application that only this machine's own page can reach."""
 
 import socket
+import subprocess
+import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -14,6 +16,13 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+
+def open_in_browser(url: str) -> None:
+    # Apart from this process, so that a browser neither writes on its output nor ends with its Ctrl-C.
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", "webbrowser", "-t", url]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
 class LoopbackSite:

@@ -1,7 +1,5 @@
 """The page and the dashboard together, as the monitor shows them."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -11,6 +9,7 @@ from rich.live import Live
 
 from ..case.record import ModelRecord
 from ..live.supervisor import Outcome, Plan
+from .loopback import open_in_browser
 from .server import PageServer
 from .terminal import Dashboard, device_name, validation_note
 
@@ -32,10 +31,7 @@ class Screens:
         self.dashboard.device = device_name(provider)
         self._tell(device=device_name(provider))
         if self._page and self._opens_browser:
-            # Apart from this process, so that a browser neither writes on its output nor ends with its Ctrl-C.
-            quiet = subprocess.DEVNULL
-            command = [sys.executable, "-P", "-m", "webbrowser", "-t", self._page.url]
-            subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+            open_in_browser(self._page.url)
 
     def show(self, packed_view: bytes) -> None:
         self.dashboard.show(packed_view)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .geometry import Ellipse, scaling
+from .geometry import Ellipse, chained, scaling
 
 # The crop's side in limbus diameters: it reaches 2.6 mm beyond the limbus.
 SIDE = 1.45
@@ -25,11 +25,6 @@ def crop_to_source(eye: Ellipse, side_px: int, frame_index: int = 0) -> np.ndarr
     reach = step * (side_px - 1) / 2
     across, down = step * DITHER_PX * ((frame_index * DITHER_STEPS + 0.5) % 1 - 0.5)
     return np.array([[step, 0, eye.x - reach + across], [0, step, eye.y - reach + down]])
-
-
-def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
-    """The 2x3 affine map that applies `inner` and then `outer`."""
-    return outer @ np.vstack([inner, (0, 0, 1)])
 
 
 def resampled(picture: np.ndarray, to_picture: np.ndarray, size_wh: tuple[int, int], border: int = 0) -> np.ndarray:

@@ -11,6 +11,22 @@ def scaling(across: float, down: float) -> np.ndarray:
     return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
 
 
+def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """The 2x3 affine map that applies `inner` and then `outer`."""
+    return outer @ np.vstack([inner, (0, 0, 1)])
+
+
+def as_xy(places: np.ndarray) -> np.ndarray:
+    """Places given as x + iy, as rows of x and y."""
+    return np.column_stack([np.real(places), np.imag(places)])
+
+
+def mapped_places(places: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Places given as x + iy, under a 2x3 affine map."""
+    x, y = matrix @ np.stack([np.real(places), np.imag(places), np.ones(len(places))])
+    return x + 1j * y
+
+
 class Tip(NamedTuple):
     x: float
     y: float

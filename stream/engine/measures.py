@@ -83,7 +83,7 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
     runs = _joined(stretches, settings.limbus_mm)
     path_mm = float(sum(steps_mm(run).sum() for run in runs))
     reentries = int(np.count_nonzero((is_away & (gaps_s >= MIN_AWAY_S))[1:-1]))
-    smoothness = motion.smoothness(runs)
+    smoothness = motion.smoothness(runs, path_mm)
     measures.update(
         path_length_mm=round(path_mm, 2),
         mean_speed_mm_s=round(path_mm / sum(float(np.ptp(run.times_s)) for run in runs), 3),

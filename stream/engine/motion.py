@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from .geometry import as_xy
 from .smoothing import low_pass
 from .trajectory import Stretch
 
@@ -57,9 +58,8 @@ def idle_s(stretch: Stretch) -> float:
     return float(np.count_nonzero((_speeds_mm_s(stretch) < IDLE_MM_S) & stretch.seen[1:]) / RATE_HZ)
 
 
-def smoothness(stretches: list[Stretch]) -> float | None:
+def smoothness(stretches: list[Stretch], path_mm: float) -> float | None:
     """The share of the path that is left once all but its slow course is smoothed away."""
-    path_mm = sum(steps_mm(stretch).sum() for stretch in stretches)
     course_mm = sum(np.abs(np.diff(_below(stretch, COURSE_HZ))).sum() for stretch in stretches)
     return min(1.0, float(course_mm / path_mm)) if path_mm >= MIN_SMOOTHNESS_PATH_MM else None
 
@@ -67,4 +67,4 @@ def smoothness(stretches: list[Stretch]) -> float | None:
 def area_mm2(stretches: list[Stretch]) -> float:
     """Of the convex hull."""
     places = np.concatenate([_below(stretch, STROKE_HZ) for stretch in stretches])
-    return cv2.contourArea(cv2.convexHull(np.column_stack([np.real(places), np.imag(places)]).astype(np.float32)))
+    return cv2.contourArea(cv2.convexHull(as_xy(places).astype(np.float32)))

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...configs import TrackerSettings
 from ..bundle import Networks
-from .eye_crop import chained, crop_to_source, resampled, still_fits
-from .geometry import Ellipse, Tip, scaling
+from .eye_crop import crop_to_source, resampled, still_fits
+from .geometry import Ellipse, Tip, chained, scaling
 from .letterbox import overview, to_source
 from .outline import MIN_CERTAINTY, fit_outline
 from .shaft import has_shaft

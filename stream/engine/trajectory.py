@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .geometry import as_xy
 from .smoothing import gaussian, low_pass, sharp_low_pass
 from .track import Sighting, Track
 
@@ -105,7 +106,7 @@ def velocities_mm_s(stretches: list[Stretch]) -> np.ndarray:
     """(steps, 2). Gaps are left out, not crossed."""
     steps = [np.diff(stretch.places_mm) / np.diff(stretch.times_s) for stretch in stretches]
     velocities = np.concatenate([np.empty(0, complex), *steps])
-    return np.column_stack([np.real(velocities), np.imag(velocities)]).astype(np.float32)
+    return as_xy(velocities).astype(np.float32)
 
 
 def _rank(places_mm: np.ndarray, confidences: np.ndarray) -> float:

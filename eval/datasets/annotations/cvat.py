@@ -29,7 +29,7 @@ def read_cvat(path: Path, root: Element) -> list[Annotated]:
 
 
 def _add(picture: Annotated, shape: Element, label: str) -> None:
-    if shape.get("outside") == "1":
+    if not _shown(shape):
         return
     match shape.tag:
         case "points":
@@ -48,8 +48,8 @@ def _add(picture: Annotated, shape: Element, label: str) -> None:
             raise ValueError(f"{picture.image.name}: {label} is a painted mask; convert masks to polygons")
 
 
-def _shown(point: Element) -> bool:
-    return point.get("outside") != "1"
+def _shown(shape: Element) -> bool:
+    return shape.get("outside") != "1"
 
 
 def _points(shape: Element) -> np.ndarray:

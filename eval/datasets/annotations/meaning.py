@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ....stream import InputError
-from ....stream.engine.geometry import Ellipse, scaling
+from ....stream.engine.geometry import Ellipse, as_xy, scaling
 from ....stream.engine.outline import fit_ellipse
 from ....stream.video import read_image
 from ..still import Still
@@ -67,9 +67,7 @@ def still_of(picture: Annotated) -> Still:
         tips = [tip for mask, jaws in masks.tipped if (tip := tip_of_mask(mask, jaws, eye)) is not None]
     instruments = cv2.resize(masks.instruments * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA)
     knows_masks = picture.has_instruments or picture.class_mask is not None
-    still = Still(
-        rgb, instruments, np.array(tips, complex), limbus, pupil, picture.surgery, picture.doubtful, knows_masks
-    )
+    still = Still(rgb, instruments, np.array(tips, complex), limbus, pupil, picture.surgery, knows_masks=knows_masks)
     return still.relabelled(scaling(width / labelled_width, height / labelled_height), rgb, instruments)
 
 
@@ -109,7 +107,7 @@ def _outline(picture: Annotated, part: Role) -> Ellipse | None:
 
 
 def _through(places: np.ndarray) -> Ellipse:
-    return fit_ellipse(np.column_stack([np.real(places), np.imag(places)]).astype(np.float32))
+    return fit_ellipse(as_xy(places).astype(np.float32))
 
 
 def _instruments(picture: Annotated) -> list[tuple[list[np.ndarray], bool]]:
@@ -125,7 +123,7 @@ def _filled(polygons: list[np.ndarray], size_wh: tuple[int, int]) -> np.ndarray:
     mask = np.zeros(size_wh[::-1], np.uint8)
     # One at a time, or their overlaps would be holes.
     for polygon in polygons:
-        cv2.fillPoly(mask, [np.column_stack([np.real(polygon), np.imag(polygon)]).round().astype(np.int32)], (1,))
+        cv2.fillPoly(mask, [as_xy(polygon).round().astype(np.int32)], (1,))
     return mask.view(bool)
 
 

@@ -33,7 +33,6 @@ class Annotated:
     has_points: bool = False
     has_instruments: bool = False
     no_eye: bool = False
-    doubtful: bool = False
 
     @property
     def is_blank(self) -> bool:
