@@ -10,9 +10,13 @@ from .options import (
     CASES,
     Cases,
     Config,
+    Date,
     Device,
+    End,
     Json,
     Model,
+    Start,
+    Surgeon,
     print_case,
     print_error,
     print_json,
@@ -21,33 +25,45 @@ from .options import (
 
 
 def analyze(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Videos, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Videos, folders of them, or manifests.")],
     out: Cases = CASES,
+    start: Start = None,
+    end: End = None,
+    surgeon: Surgeon = None,
+    date: Date = None,
     model: Model = "default",
     device: Device = "auto",
     config: Config = "default",
     as_json: Json = False,
 ) -> None:
     """Track, measure and score recordings as fast as the machine goes."""
-    from ..configs import load_settings
+    from ..configs import load_site_settings
+    from ..eval.archive.jobs import find_jobs
     from ..stream import InputError
     from ..stream.bundle import Networks, open_bundle
-    from ..stream.case.batch import analyze_video, find_videos
-    from ..stream.video import duration_s
+    from ..stream.case.batch import analyze_job
+    from ..stream.case.job import Job
 
-    videos, settings = find_videos(paths), load_settings(config).measures
+    settings = load_site_settings(config)
+    jobs = find_jobs(paths, settings.picture, start, end, surgeon, date)
     networks = Networks(open_bundle(model).for_video(), device)
 
-    def analyze_one(video: Path, label: str) -> None:
+    def analyze_one(job: Job, label: str) -> None:
         with progress_bars() as progress:
-            task = progress.add_task(label, total=duration_s(video))
-            case = analyze_video(video, out, networks, settings, lambda time_s: progress.update(task, completed=time_s))
+            task = progress.add_task(f"{label} {job.name}", total=job.stated_length_s())
+            case = analyze_job(
+                job,
+                out,
+                networks,
+                settings.measures,
+                lambda time_s: progress.update(task, completed=job.done_s(time_s)),
+            )
         print_case(case, as_json)
 
     refused = False
-    for number, video in enumerate(videos, 1):
+    for number, make_job in enumerate(jobs, 1):
         try:
-            analyze_one(video, f"{number}/{len(videos)} {video.name}")
+            analyze_one(make_job(), f"{number}/{len(jobs)}")
         except InputError as error:
             print_error(error)
             refused = True
@@ -58,15 +74,17 @@ def detect(
     images: Annotated[list[Path], typer.Argument(metavar="IMAGE...")],
     model: Model = "default",
     device: Device = "auto",
+    config: Config = "default",
     as_json: Json = False,
 ) -> None:
     """Find the instrument tips and the eye in stills."""
+    from ..configs import load_site_settings
     from ..stream import InputError
     from ..stream.bundle import Networks, open_bundle
     from ..stream.case.stills import describe, detect_stills
 
     refused = False
-    for found in detect_stills(images, Networks(open_bundle(model), device)):
+    for found in detect_stills(images, Networks(open_bundle(model), device), load_site_settings(config).picture):
         if isinstance(found, InputError):
             print_error(found)
             refused = True

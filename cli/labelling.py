@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Browser, Device, Model, Port, messages, progress_bars
+from .options import Browser, Config, Device, Model, Port, messages, progress_bars
 
 
 def label(
@@ -16,24 +16,26 @@ def label(
     frames: Annotated[int, typer.Option(min=1, max=500, help="How many to take from these videos in all.")] = 50,
     model: Model = "default",
     device: Device = "auto",
+    config: Config = "default",
     browser: Browser = True,
     port: Port = 0,
 ) -> None:
     """Correct the model's tips and limbus on frames of your own videos, for `train tips`."""
+    from ..configs import load_site_settings
     from ..eval.label.choosing import add_frames
     from ..eval.label.server import serve_labels
     from ..eval.label.store import LABELS, read_labels
     from ..stream import InputError
     from ..stream.bundle import Networks, open_bundle
     from ..stream.case.batch import find_videos
-    from ..stream.display.loopback import LoopbackSite, open_in_browser
+    from ..stream.display.site import Site, open_in_browser
     from ..stream.engine.perception import TipFinder
 
-    site, console = LoopbackSite(port), messages()
+    site, console = Site(port), messages()
     if videos:
         finder = TipFinder.of(Networks(open_bundle(model).for_video(), device))
         with progress_bars() as progress:
-            add_frames(out, find_videos(videos), frames, finder, progress)
+            add_frames(out, find_videos(videos), frames, finder, progress, load_site_settings(config).picture)
     elif not (out / LABELS).exists():
         raise InputError(f"{out}: holds no {LABELS}; name the videos to take frames from")
 

@@ -1,6 +1,7 @@
 """The options that recur, each with its one spelling, and the terminal that commands write to."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
+    from ..configs import CaptureSettings, Settings
     from ..stream.case.record import Case
 
 BAD_INPUT = 2
@@ -21,8 +23,45 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="auto takes
 Config = Annotated[str, typer.Option(help="default, paper, or a TOML file of settings.")]
 Cases = Annotated[Path, typer.Option("--out", help="The folder that gets one folder for each case.")]
 Browser = Annotated[bool, typer.Option(help="Open the page in the default browser.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port on 127.0.0.1; 0 takes a free one.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 takes a free one.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
+
+
+def _seconds(text: str) -> float:
+    from ..stream.engine.marks import seconds
+
+    try:
+        return seconds(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+Start = Annotated[float | None, typer.Option(parser=_seconds, metavar="TIME", help="Of the capsulorhexis: 95 or 1:35.")]
+End = Annotated[float | None, typer.Option(parser=_seconds, metavar="TIME", help="Of the capsulorhexis.")]
+Surgeon = Annotated[str | None, typer.Option(help="Whose capsulorhexis it is.")]
+Date = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Of the operation.")]
+LiveSource = Annotated[
+    str | None,
+    typer.Argument(help="A device's name or number, or a URL. Without: the site file's, or the only device."),
+]
+Size = Annotated[str | None, typer.Option(metavar="WxH", help="Ask a device for this size, such as 1280x720.")]
+Rate = Annotated[float | None, typer.Option(min=1, max=500, help="Ask a device for this many frames a second.")]
+Codec = Annotated[str | None, typer.Option(help="Ask a device for this codec or pixel format, such as mjpeg.")]
+
+
+def capture_settings(
+    settings: "Settings", source: str | None, size: str | None, rate: float | None, codec: str | None
+) -> tuple[str, "CaptureSettings"]:
+    """The source, and the site's mode for it as the options change it."""
+    from ..stream.video.devices import only_device
+
+    if size and not re.fullmatch(r"[1-9]\d{1,3}x[1-9]\d{1,3}", size):
+        raise typer.BadParameter(f"expected a width and height such as 1280x720, got {size!r}", param_hint="--size")
+    if codec and not re.fullmatch(r"\w+", codec):
+        raise typer.BadParameter(f"expected a name such as mjpeg or yuyv422, got {codec!r}", param_hint="--codec")
+    given = {"size_wh": size and tuple(map(int, size.split("x"))), "rate_hz": rate, "codec": codec}
+    mode = settings.capture.model_copy(update={name: value for name, value in given.items() if value})
+    return source or mode.source or only_device(), mode
 
 
 def messages() -> "Console":

@@ -1,9 +1,13 @@
 """Typed settings and their TOML presets."""
 
-from .loading import ConfigError, describe_faults, load_settings
+from .loading import ConfigError, describe_faults, load_settings, load_site_settings, site_file
 from .settings import (
+    WHOLE_PICTURE,
     AttentionSettings,
+    CaptureSettings,
+    KeySettings,
     MeasureSettings,
+    PictureSettings,
     Section,
     Settings,
     TcnSettings,
@@ -12,9 +16,13 @@ from .settings import (
 )
 
 __all__ = [
+    "WHOLE_PICTURE",
     "AttentionSettings",
+    "CaptureSettings",
     "ConfigError",
+    "KeySettings",
     "MeasureSettings",
+    "PictureSettings",
     "Section",
     "Settings",
     "TcnSettings",
@@ -22,4 +30,6 @@ __all__ = [
     "TrackerSettings",
     "describe_faults",
     "load_settings",
+    "load_site_settings",
+    "site_file",
 ]

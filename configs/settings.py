@@ -2,7 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 # The networks halve the picture five times.
@@ -18,6 +27,49 @@ class MeasureSettings(Section):
     cutoff_hz: Annotated[float, Field(ge=0.5, le=12)]
     min_tracked_fraction: Share
     max_lost_fraction: Share
+
+
+def _within_picture(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    left, top, right, bottom = box
+    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+        raise ValueError("expected [left, top, right, bottom], as shares of the picture from 0 to 1")
+    return box
+
+
+Box = Annotated[tuple[float, float, float, float], AfterValidator(_within_picture)]
+
+
+class PictureSettings(Section):
+    """Both are placed on the whole upright picture."""
+
+    crop: Box = (0, 0, 1, 1)
+    masks: Annotated[tuple[Box, ...], Field(max_length=32)] = ()
+
+
+WHOLE_PICTURE = PictureSettings()
+
+
+class CaptureSettings(Section):
+    source: str | None = None
+    size_wh: tuple[PositiveInt, PositiveInt] | None = None
+    rate_hz: PositiveFloat | None = None
+    codec: Annotated[str, Field(pattern=r"^\w+$")] | None = None
+
+
+class KeySettings(Section):
+    """Names as a browser gives them, in any letter case."""
+
+    mark: tuple[str, ...]
+    hand_over: tuple[str, ...]
+    next_case: tuple[str, ...]
+    hide_score: tuple[str, ...]
+
+    @model_validator(mode="after")
+    def _one_job_for_each_key(self) -> Self:
+        keys = [key.lower() for _, keys in self for key in keys]
+        if len(set(keys)) < len(keys):
+            raise ValueError("a key is listed twice")
+        return self
 
 
 class TrackerSettings(Section):
@@ -107,6 +159,10 @@ class SkillTrainingSettings(Section):
 
 class Settings(Section):
     measures: MeasureSettings
+    # A training run stores its settings. These are no part of it, and a source can hold a password.
+    picture: PictureSettings = Field(default=WHOLE_PICTURE, exclude=True)
+    capture: CaptureSettings = Field(default=CaptureSettings(), exclude=True)
+    keys: KeySettings = Field(default=KeySettings(mark=(), hand_over=(), next_case=(), hide_score=()), exclude=True)
     tracker: TrackerSettings
     tip_training: TipTrainingSettings
     adapting: AdaptingSettings

@@ -3,16 +3,43 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from rhexis.eval.bench.camera import Camera, make_reel
 from rhexis.eval.phantom.scene import Phantom
 from rhexis.eval.phantom.video import write_video
 from rhexis.stream.bundle import Networks, open_bundle
 
 ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_site_file(tmp_path_factory):
+    """The developer's own crop must not reach the tests."""
+    (empty := tmp_path_factory.mktemp("site") / "site.toml").touch()
+    os.environ["RHEXIS_SITE"] = str(empty)
+
+
+@pytest.fixture
+def site_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("RHEXIS_SITE", str(path := tmp_path / "site.toml"))
+    return path
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition, within_s=30):
+        deadline = time.monotonic() + within_s
+        while not (result := condition()):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        return result
+
+    return wait
 
 
 @pytest.fixture(scope="session")
@@ -41,14 +68,29 @@ def clip(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def reel():
+    phantom = Phantom(7, (320, 240))
+    return make_reel(map(phantom.render, phantom.times(30)[30:450]), 30)
+
+
+@pytest.fixture
+def camera(reel):
+    with Camera(reel, 30) as playing:
+        yield playing
+
+
 @pytest.fixture
 def page():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page()
+        page, faults = browser.new_page(), []
+        page.on("pageerror", faults.append)
+        yield page
         browser.close()
+    assert faults == []
 
 
 class Command:
@@ -62,6 +104,11 @@ class Command:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         self.started.append(subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes))
         return self.started[-1]
+
+    def serve(self, *arguments):
+        """Start a command that has a page. Returns the process, and the address that it prints."""
+        process = self.start(*arguments, "--no-browser")
+        return process, process.stderr.readline().split()[-1]
 
     def run(self, *arguments):
         process = self.start(*arguments)

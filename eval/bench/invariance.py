@@ -27,7 +27,7 @@ def measures_by_format(seed: int, formats: Iterable[tuple[tuple[int, int], float
         name, phantom = f"{size_wh[1]}p{fps:g}", Phantom(seed, size_wh)
         if not (video := folder / f"{seed}-{name}.mp4").exists():
             write_video(video, map(phantom.render, phantom.times(fps)), fps, preset="superfast")
-        results[name] = analyze(video)["segments"][0]["measures"]
+        results[name] = analyze(video, config=load_settings())["segments"][0]["measures"]
     return results
 
 

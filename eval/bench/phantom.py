@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from ...configs import load_settings
+from ...configs import WHOLE_PICTURE, load_settings
 from ...stream.bundle import Networks
-from ...stream.case.batch import analyze_video
+from ...stream.case.batch import analyze_job
+from ...stream.case.job import Job
 from ..phantom.scene import Phantom
 from ..phantom.truth import true_measures
 from ..phantom.video import write_case
@@ -30,7 +31,7 @@ def validate_on_phantom(networks: Networks, seeds: Iterable[int]) -> dict[str, A
         with tempfile.TemporaryDirectory() as scratch:
             video = Path(scratch) / "phantom.mp4"
             truth = write_case(video, seed, SIZE_WH, FRAME_RATES[seed % len(FRAME_RATES)])
-            (segment,) = analyze_video(video, Path(scratch), networks, settings)["segments"]
+            (segment,) = analyze_job(Job.of(video, WHOLE_PICTURE), Path(scratch), networks, settings)["segments"]
         experts.append(truth["skill"] == "expert")
         skills.append(segment["skill"])
         if (path_mm := segment["measures"]["path_length_mm"]) is not None:

@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ...configs import load_settings
 from ...stream import analyze
 from ...stream.video import read_image
 from ..phantom.video import write_video
@@ -41,5 +42,8 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             write_restless_video(video := Path(scratch) / "still.mp4", read_image(image).rgb)
             sys.stdout.write(
-                json.dumps({"image": image, **analyze(video, sys.argv[1])["segments"][0]["measures"]}) + "\n"
+                json.dumps(
+                    {"image": image, **analyze(video, sys.argv[1], config=load_settings())["segments"][0]["measures"]}
+                )
+                + "\n"
             )

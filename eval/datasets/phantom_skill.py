@@ -45,7 +45,7 @@ def _sampled_case(seed: int, expert: bool | None, settings: Settings) -> tuple[P
     """A case in some recorder's shape and frame rate, and the times of the frames that the engine would sample."""
     rng = np.random.default_rng(seed)
     phantom = Phantom(seed, SMALL_SIZES_WH[rng.integers(len(SMALL_SIZES_WH))], expert)
-    sampler, times_s = Sampler(settings.attention.rate_hz), phantom.times(rng.choice(FRAME_RATES))
+    sampler, times_s = Sampler(settings.attention), phantom.times(rng.choice(FRAME_RATES))
     return phantom, np.array([time_s for time_s in times_s for _ in sampler.ticks(time_s)])
 
 

@@ -1,7 +1,6 @@
 """Chooses the frames that are most worth a person's time: unlike each other, and hard for the model."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +8,12 @@ import cv2
 import numpy as np
 from rich.progress import Progress
 
+from ...configs import WHOLE_PICTURE, PictureSettings
 from ...stream import Frame, InputError, read_frames
 from ...stream.engine.eye_crop import crop_to_source, resampled
 from ...stream.engine.letterbox import fitted_size, letterbox
 from ...stream.engine.perception import Percept, TipFinder
-from ...stream.video import duration_s
+from ...stream.video import duration_s, video_id
 from .store import LABELS, PICTURES, LabelledFrame, Labels, Marks, read_labels, write_labels
 
 LARGEST_WH = (1280, 1024)
@@ -31,12 +31,14 @@ class Candidate:
     worth: float
 
 
-def video_id(path: Path) -> str:
-    with path.open("rb") as file:
-        return "video-" + hashlib.sha256(file.read(1 << 20) + str(path.stat().st_size).encode()).hexdigest()[:8]
-
-
-def add_frames(folder: Path, videos: Sequence[Path], count: int, finder: TipFinder, progress: Progress) -> None:
+def add_frames(
+    folder: Path,
+    videos: Sequence[Path],
+    count: int,
+    finder: TipFinder,
+    progress: Progress,
+    picture: PictureSettings = WHOLE_PICTURE,
+) -> None:
     """Bring the folder's frames from these videos up to `count`. What it holds already is left as it is."""
     if not (folder / LABELS).exists() and folder.exists() and any(p.name != PICTURES for p in folder.iterdir()):
         raise InputError(f"{folder}: holds other files and no {LABELS}; choose another folder")
@@ -55,7 +57,12 @@ def add_frames(folder: Path, videos: Sequence[Path], count: int, finder: TipFind
         most = max(CANDIDATES_PER_FRAME, CANDIDATES_PER_FRAME * count // len(by_id))
         step_s = max(MIN_APART_S, (lengths_s[video] or 0) / most)
         candidates += _survey(
-            video, name, step_s, most, finder, lambda s, task=task: progress.update(task, completed=s)
+            read_frames(video, picture=picture),
+            name,
+            step_s,
+            most,
+            finder,
+            lambda s, task=task: progress.update(task, completed=s),
         )
         progress.remove_task(task)
     chosen = choose(candidates, held, wanted)
@@ -96,10 +103,10 @@ def _frames_in(folder: Path) -> list[LabelledFrame]:
 
 
 def _survey(
-    video: Path, name: str, step_s: float, most: int, finder: TipFinder, on_time: Callable[[float], None]
+    frames: Iterable[Frame], name: str, step_s: float, most: int, finder: TipFinder, on_time: Callable[[float], None]
 ) -> list[Candidate]:
     candidates, due_s = [], 0.0
-    for frame in read_frames(video):
+    for frame in frames:
         if frame.time >= due_s:
             due_s = frame.time + step_s
             on_time(frame.time)

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from ...configs import describe_faults
 from ...stream import InputError
-from ...stream.display.loopback import HEADERS, LoopbackSite
+from ...stream.display.site import HEADERS, Site
 from .store import PICTURES, Labels, Marks, read_labels, write_labels
 
 PAGE = Path(__file__).parent / "page"
 
 
-def serve_labels(folder: Path, site: LoopbackSite, on_ready: Callable[[], None]) -> None:
+def serve_labels(folder: Path, site: Site, on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C. The file is read anew for each request, so two windows on one folder keep each other's work."""
 
     def named(request: web.Request, labels: Labels) -> str:

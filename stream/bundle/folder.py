@@ -27,6 +27,11 @@ class Bundle:
     tracker_data: list[TrainingData]  # what the bundle that holds the tracker learnt from
     fingerprint: str  # changes with any of those files
 
+    @property
+    def address(self) -> str:
+        """What `open_bundle` finds it by, from any folder and after an upgrade."""
+        return self.name if self.folder.parent == SHIPPED else str(self.folder.resolve())
+
     def for_video(self) -> Self:
         """Measures and scores rest on the eye, which a tracker of named keypoints does not see."""
         if self.tracker.keypoints:

@@ -76,7 +76,10 @@ def _session(graph: Path, provider: str) -> "InferenceSession":
             onnxruntime.preload_dlls()
             # TF32 would move tips by more than the export's check allows.
             providers.insert(0, (CUDA, {"use_tf32": 0}))
-        session = onnxruntime.InferenceSession(graph.read_bytes(), options, providers)
+        try:
+            session = onnxruntime.InferenceSession(graph.read_bytes(), options, providers)
+        except Exception as error:  # ONNX Runtime's errors share no base of their own.
+            raise InputError(f"{graph}: not a graph that this ONNX Runtime loads ({type(error).__name__})") from None
     # Or a GPU that fails midway would be swapped for the CPU, and the case would name the wrong device.
     session.disable_fallback()
     return session

@@ -1,5 +1,6 @@
 """Runs files through the engine as fast as the machine goes."""
 
+import datetime
 import os
 import tempfile
 from collections import deque
@@ -11,15 +12,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ...configs import ConfigError, MeasureSettings, load_settings
+from ...configs import ConfigError, MeasureSettings, Settings, load_site_settings
 from ..bundle import Device, Networks, open_bundle
 from ..engine.causal import Arrival
 from ..engine.letterbox import letterbox
 from ..engine.perception import Percept
 from ..errors import InputError
-from ..video import VIDEO_SUFFIXES, read_frames
-from .record import Case
-from .run import COMPLETE, STOPPED, CaseRun
+from ..video import VIDEO_SUFFIXES
+from .job import Job
+from .reader import is_case
+from .record import COMPLETE, RECORDING, STOPPED, Case, Header
+from .run import CaseRun
+from .writer import CaseWriter, check_holds_cases
 
 # Beyond this, one thread cannot decode fast enough to feed the others.
 WORKERS = min(os.cpu_count() or 1, 8)
@@ -31,42 +35,56 @@ def analyze(
     *,
     out: str | Path | None = None,
     device: Device = "auto",
-    config: str | Path = "default",
+    config: str | Path | Settings = "default",
+    start_s: float | None = None,
+    end_s: float | None = None,
+    surgeon: str | None = None,
+    date: datetime.date | str | None = None,
 ) -> Case:
     """Track, measure and score one video. With `out`, the case is also kept, in a new folder inside it."""
     try:
-        settings = load_settings(config).measures
+        settings = config if isinstance(config, Settings) else load_site_settings(config)
     except ConfigError as error:
         raise InputError(str(error)) from None
     networks = Networks(open_bundle(model).for_video(), device)
+    job = Job.of(Path(path), settings.picture, start_s, end_s, surgeon, date)
     if out is not None:
-        return analyze_video(Path(path), Path(out), networks, settings)
+        return analyze_job(job, Path(out), networks, settings.measures)
     with tempfile.TemporaryDirectory() as scratch:
-        case = analyze_video(Path(path), Path(scratch), networks, settings)
+        case = analyze_job(job, Path(scratch), networks, settings.measures)
     case["folder"] = None
     return case
 
 
-def analyze_video(
-    path: Path, out: Path, networks: Networks, settings: MeasureSettings, on_time: Callable[[float], None] | None = None
+def analyze_job(
+    job: Job, out: Path, networks: Networks, settings: MeasureSettings, on_time: Callable[[float], None] | None = None
 ) -> Case:
-    """`on_time` hears how many seconds of the video are done."""
-    frames = read_frames(path)
+    """`on_time` hears how far the analysis has come on the case's timeline."""
+    check_holds_cases(out)
+    frames = chain.from_iterable(job.footage.frames(*span_s) for span_s in job.spans_s)
     # A file that cannot be read must leave no folder behind.
-    first = next(frames)
-    run = CaseRun(out, path.stem, str(path), networks, settings)
+    if (first := next(frames, None)) is None:
+        raise InputError(f"{job.source}: there is no frame between the marks")
+    header = Header.new(job.source, job.footage.parts, networks, settings, job.footage.picture)
+    run = CaseRun(CaseWriter(out, job.name, header), networks, job.marks)
     pending: deque[tuple[Arrival, Future[Percept]]] = deque()
 
     def perceive(arrival: Arrival, picture: Callable[[], np.ndarray]) -> Percept:
         return run.engine.perceive(arrival, picture())
 
+    def check_saved() -> None:
+        if run.writer.fault:
+            raise InputError(f"{out}: the case cannot be saved: {run.writer.fault}")
+
     def add_until(remaining: int) -> None:
         while len(pending) > remaining:
             arrival, percept = pending.popleft()
             run.add(arrival, percept.result())
+            check_saved()
             if on_time:
                 on_time(arrival.time_s)
 
+    ended = COMPLETE
     try:
         with ThreadPoolExecutor(WORKERS, "perception") as pool:
             for index, frame in enumerate(chain([first], frames)):
@@ -75,21 +93,27 @@ def analyze_video(
                 pending.append((arrival, pool.submit(perceive, arrival, picture)))
                 add_until(3 * WORKERS)
             add_until(0)
-    except (InputError, KeyboardInterrupt) as error:
-        run.finish(str(error) or STOPPED)
+    except BaseException as error:
+        ended = str(error) or STOPPED
         raise
-    return run.finish(COMPLETE)
+    finally:
+        case = run.finish(ended).result()
+        run.writer.close()
+        run.close()
+    check_saved()
+    return case
 
 
-def find_videos(paths: Iterable[Path]) -> list[Path]:
-    """Files as they are named, and the videos anywhere below each folder, less hidden ones."""
+def find_videos(paths: Iterable[Path], may_be_none: bool = False) -> list[Path]:
+    """Files as they are named, and the videos anywhere below each folder, less hidden ones and cases' recordings."""
     videos = []
     for path in paths:
         if not path.is_dir():
             videos.append(path)
             continue
         found = [file for file in path.rglob("[!.]*") if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file()]
-        if not found:
+        found = [file for file in found if not (file.match(RECORDING.format(start_ms="*")) and is_case(file.parent))]
+        if not (found or may_be_none):
             raise InputError(f"{path}: the folder holds no video")
         videos += sorted(found)
     return list({video.resolve(): video for video in videos}.values())

@@ -1,69 +1,146 @@
 """Opens a case folder, finished or not."""
 
-import csv
-import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from pydantic import BaseModel, FiniteFloat
 
 from ..bundle import Networks
-from ..engine.scoring import Clip
-from ..engine.summary import summarise
-from ..engine.track import COLUMNS, Track
+from ..engine import summary
+from ..engine.marks import Marks
+from ..engine.summary import Segment, summarise
 from ..errors import InputError
-from ..versioned import read_versioned
-from .record import CLIPS, DROPS, FORMAT_VERSION, FRAMES, HEADER, SUMMARY, Case, FrameCounts, Header
+from ..versioned import read_json, read_record, read_versioned
+from .record import (
+    CUT_OFF,
+    DROPS,
+    FORMAT_VERSION,
+    FRAMES,
+    HEADER,
+    MARKS,
+    SUMMARY,
+    Case,
+    FrameCounts,
+    Header,
+    ModelRecord,
+)
+from .tables import count_rows, read_clips, read_track, track_end_s
+
+
+class _SummarySegment(BaseModel):
+    kind: str
+    start_s: FiniteFloat
+    end_s: FiniteFloat
+    surgeon: str | None = None
+    date: str | None = None
+    measures: dict[str, FiniteFloat | str | None]
+    skill: dict[str, FiniteFloat] | None
+    withheld: str | None
+
+
+class _Summary(BaseModel):
+    """What the summaries of all releases have in common."""
+
+    id: str
+    source: str
+    model: ModelRecord
+    ended: str
+    frames: dict[str, int]
+    segments: list[_SummarySegment]
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Whatever is wrong with the folder's files becomes one error that names it."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{folder}: not a whole case: {error}") from None
 
 
 def open_case(folder: str | Path) -> Case:
     """A stored case. One that was cut off is summarised from what it had stored, without a skill score."""
     folder = Path(folder)
-    try:
-        _read_header(folder)
-        if (folder / SUMMARY).exists():
-            return json.loads((folder / SUMMARY).read_bytes()) | {"folder": str(folder)}
-        return summarise_folder(folder, None)
-    except InputError:
-        raise
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"{folder}: not a whole case: {error}") from None
+    with reading(folder):
+        header = read_header(folder)
+        if not (folder / SUMMARY).exists():
+            return summarise_folder(folder, header, read_marks(folder), summary.CUT_OFF)
+        case: Any = read_json(folder / SUMMARY)
+        read_record(folder / SUMMARY, _Summary, case)
+        unmarked = {"marked": False, "surgeon": None, "date": None}  # as every segment of format 1 is
+        return case | {
+            "folder": str(folder),
+            "segments": [segment | unmarked | segment for segment in case["segments"]],
+        }
 
 
-def summarise_folder(folder: Path, networks: Networks | None) -> Case:
-    """Every stored number comes through here, from the files, so live, replay and batch cannot differ."""
-    header, track = _read_header(folder), read_track(folder)
-    analysed, dropped = len(track.rows), len(_whole_lines(folder / DROPS))
+def summarise_folder(
+    folder: Path,
+    header: Header,
+    marks: Marks,
+    networks: Networks | str,
+    known: Sequence[Segment] = (),
+    end_s: float | None = None,
+) -> Case:
+    """Every stored number comes through here, from the files, so live, replay and batch cannot differ.
+
+    `end_s` is given where the case went on beyond its stored frames.
+    """
+    analysed, dropped = count_rows(folder / FRAMES), count_rows(folder / DROPS)
+    end_s, track = end_s or track_end_s(folder), partial(read_track, folder)
+    case = bare_case(folder, header, FrameCounts(captured=analysed + dropped, analysed=analysed, dropped=dropped))
+    if end_s is not None:
+        case["segments"] = summarise(track, read_clips(folder), marks, end_s, header.measures, networks, known)
+    return case
+
+
+def bare_case(folder: Path | None, header: Header, frames: FrameCounts) -> Case:
     return Case(
         id=header.id,
         source=header.source,
-        folder=str(folder),
+        folder=folder and str(folder),
         model=header.model.model_dump(),
         provider=header.provider,
-        ended="cut off",
+        ended=CUT_OFF,
         fps=None,
-        frames=FrameCounts(captured=analysed + dropped, analysed=analysed, dropped=dropped),
+        frames=frames,
         latency_ms=None,
-        segments=summarise(track, read_clips(folder), header.measures, networks),
+        segments=[],
     )
 
 
-def read_track(folder: Path) -> Track:
-    lines = _whole_lines(folder / FRAMES)
-    rows = np.loadtxt(lines, delimiter=",", usecols=range(len(COLUMNS)), ndmin=2) if lines else np.empty(0)
-    return Track(rows.reshape(-1, len(COLUMNS)))
+def read_header(folder: Path) -> Header:
+    with reading(folder):
+        return read_versioned(folder / HEADER, Header, FORMAT_VERSION)
 
 
-def read_clips(folder: Path) -> list[Clip]:
-    return [
-        Clip(float(start_s), float(end_s), float(expert) if expert else None, withheld or None)
-        for start_s, end_s, expert, withheld, _ in csv.reader(_whole_lines(folder / CLIPS))
-    ]
+def read_marks(folder: Path) -> Marks:
+    return read_record(folder / MARKS, Marks) if (folder / MARKS).exists() else Marks()
 
 
-def _read_header(folder: Path) -> Header:
-    return read_versioned(folder / HEADER, Header, FORMAT_VERSION)
+def check_whole(case: Case) -> None:
+    """Refuse a case whose track is no longer the one that was summarised, as after a copy that broke off."""
+    folder = Path(case["folder"] or "")
+    with reading(folder):
+        if (rows := count_rows(folder / FRAMES)) < case["frames"]["analysed"]:
+            raise InputError(f"{folder / FRAMES}: damaged; it holds {rows} of {case['frames']['analysed']} frames")
 
 
-def _whole_lines(table: Path) -> list[str]:
-    """The rows after the heading, less one that a crash left unfinished."""
-    return table.read_text("utf-8-sig").split("\n")[1:-1]
+def is_case(path: Path) -> bool:
+    return (path / HEADER).is_file()
+
+
+def find_cases(paths: Iterable[Path]) -> list[Path]:
+    """Case folders as they are named, and those anywhere below any other folder."""
+    found = []
+    for path in paths:
+        below = [path] if is_case(path) else sorted(header.parent for header in path.rglob(HEADER))
+        if not below:
+            raise InputError(f"{path}: not a case or a folder of cases, as `rhexis analyze` and the monitor make")
+        found += below
+    return list({folder.resolve(): folder for folder in found}.values())

@@ -1,15 +1,22 @@
 """What a case folder holds, and what a case reports."""
 
+import uuid
+from datetime import datetime
+from pathlib import Path
 from typing import Literal, TypedDict
 
 from pydantic import JsonValue
 
-from ...configs import MeasureSettings, Section
-from ..bundle import Bundle
+from ...configs import WHOLE_PICTURE, MeasureSettings, PictureSettings, Section
+from ..bundle import Bundle, Networks
 from ..engine.summary import Segment
+from ..video import video_id
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER, FRAMES, DROPS, CLIPS, SUMMARY = "case.json", "frames.csv", "drops.csv", "clips.csv", "summary.json"
+MARKS = "marks.json"
+RECORDING = "recording-{start_ms}.mkv"
+COMPLETE, STOPPED, CUT_OFF = "complete", "stopped", "cut off"
 SIMULATION_NOTICE = "trained on simulation"
 
 
@@ -27,14 +34,52 @@ class ModelRecord(Section):
         return cls(name=bundle.name, fingerprint=bundle.fingerprint, notice=notice, validation=validation)
 
 
+class Part(Section):
+    """A video file that holds a stretch of a case's timeline."""
+
+    path: str
+    offset_s: float
+    content: str | None
+
+    @classmethod
+    def of(cls, path: Path, offset_s: float = 0.0) -> "Part":
+        return cls(path=str(path.resolve()), offset_s=offset_s, content=video_id(path))
+
+
 class Header(Section):
-    format_version: Literal[1] = FORMAT_VERSION
+    format_version: Literal[1, 2] = FORMAT_VERSION
     id: str
     started: str
     source: str
     provider: str
     model: ModelRecord
     measures: MeasureSettings
+    # These defaults describe a case of format 1, which has none of the keys.
+    bundle: str | None = None
+    picture: PictureSettings = WHOLE_PICTURE
+    parts: tuple[Part, ...] = ()  # none for a live case
+
+    @classmethod
+    def new(
+        cls,
+        source: str,
+        parts: tuple[Part, ...],
+        networks: Networks,
+        measures: MeasureSettings,
+        picture: PictureSettings,
+    ) -> "Header":
+        return cls(
+            id=uuid.uuid4().hex[:12],
+            started=datetime.now().astimezone().isoformat(timespec="seconds"),
+            # A file's name need not be valid Unicode.
+            source=source.encode(errors="replace").decode(),
+            provider=networks.provider,
+            model=ModelRecord.of(networks.bundle),
+            measures=measures,
+            bundle=networks.bundle.address,
+            picture=picture,
+            parts=parts,
+        )
 
 
 class FrameCounts(TypedDict):
@@ -55,7 +100,7 @@ class Case(TypedDict):
     folder: str | None
     model: dict[str, JsonValue]
     provider: str
-    ended: str  # "complete", "stopped", "cut off", or what went wrong
+    ended: str  # COMPLETE, STOPPED, CUT_OFF, or what went wrong
     fps: float | None
     frames: FrameCounts
     latency_ms: Latency | None

@@ -3,54 +3,86 @@
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 
-from ...configs import MeasureSettings
 from ..bundle import Networks
 from ..engine.causal import Arrival, Engine
+from ..engine.marks import Marks
 from ..engine.perception import Percept
-from ..engine.scoring import ScoredWindow, score_window
+from ..engine.scoring import score_window
+from ..engine.summary import Segment
 from ..engine.track import TrackedFrame
 from ..engine.windows import Window
-from .reader import summarise_folder
-from .record import Case, Latency
+from .reader import bare_case, is_case, summarise_folder
+from .record import Case, FrameCounts, Latency
 from .writer import CaseWriter
-
-COMPLETE, STOPPED = "complete", "stopped"
 
 
 class CaseRun:
-    def __init__(self, out: Path, name: str, source: str, networks: Networks, settings: MeasureSettings) -> None:
-        self.engine = Engine(networks)
-        self.writer = CaseWriter(out, name, source, networks, settings)
-        # Windows are scored here, so that no frame's tips wait for the temporal head.
+    def __init__(self, writer: CaseWriter, networks: Networks, marks: Marks) -> None:
+        self.writer, self.marks = writer, Marks()
+        self.engine = Engine(networks, writer.last[0] + 1 if writer.last else 0)
+        # Windows and segments are scored here, in order, so that no frame's tips wait for them.
         self.scorer = ThreadPoolExecutor(1, "scorer")
         self._networks = networks
-        self._clips: deque[Future[ScoredWindow]] = deque()
+        self._clips: deque[Future[None]] = deque()
+        self._known: list[Segment] = []
+        self._added = 0
         self._started = self._last_added = time.perf_counter()
+        self.set_marks(marks)
+        writer.save()
 
     def add(self, arrival: Arrival, percept: Percept) -> tuple[TrackedFrame, Window | None]:
         """Store the frame. Returns its result, and the window that ends at it, if one does."""
         frame, windows = self.engine.advance(arrival, percept)
         self.writer.add_frame(frame)
-        self._clips += (
-            self.scorer.submit(score_window, self._networks, window) for window in windows if window.is_clip
-        )
-        self._store_scored_clips()
-        self._last_added = time.perf_counter()
+        self._clips += (self.scorer.submit(self._store_clip, window) for window in windows if window.is_clip)
+        while self._clips and self._clips[0].done():
+            self._clips.popleft().result()
+        self._added, self._last_added = self._added + 1, time.perf_counter()
         return frame, windows[-1] if windows else None
 
-    def finish(self, ended: str, latency_ms: Latency | None = None) -> Case:
-        self.scorer.shutdown()
-        self._store_scored_clips()
-        self.writer.close()
-        case = summarise_folder(self.writer.folder, self._networks)
-        analysed = case["frames"]["analysed"]
-        case["ended"], case["latency_ms"] = ended, latency_ms
-        case["fps"] = round(analysed / (self._last_added - self._started), 2) if analysed else None
-        self.writer.add_summary(case)
+    def set_marks(self, marks: Marks) -> None:
+        if marks != self.marks:
+            self.marks = marks
+            self.writer.set_marks(marks)
+
+    def summarise(self, marks: Marks) -> Future[Case]:
+        """The case so far, with these marks, all of whose frames have been added."""
+        return self.scorer.submit(self._summary, marks)
+
+    def finish(self, ended: str, latency_ms: Latency | None = None) -> Future[Case]:
+        """Store the summary. The marks may still change, and it may then be called again."""
+        return self.scorer.submit(self._finish, self.marks, ended, latency_ms)
+
+    def close(self) -> None:
+        self.scorer.submit(self.writer.close)
+        self.scorer.shutdown(wait=False)
+
+    def _store_clip(self, window: Window) -> None:
+        self.writer.add_clip(score_window(self._networks, window).clip)
+
+    def _summary(self, marks: Marks) -> Case:
+        writer = self.writer
+        writer.save()
+        if not (writer.folder and is_case(writer.folder)):
+            counts = FrameCounts(
+                captured=writer.analysed + writer.dropped, analysed=writer.analysed, dropped=writer.dropped
+            )
+            return bare_case(None, writer.header, counts)
+        # What could not be saved must count as missing, or the case would pass for a short one.
+        end_s = writer.last[1] if writer.fault and writer.last else None
+        case = summarise_folder(writer.folder, writer.header, marks, self._networks, self._known, end_s)
+        self._known = [] if writer.fault else case["segments"]
         return case
 
-    def _store_scored_clips(self) -> None:
-        while self._clips and self._clips[0].done():
-            self.writer.add_clip(self._clips.popleft().result().clip)
+    def _finish(self, marks: Marks, ended: str, latency_ms: Latency | None) -> Case:
+        while self._clips:
+            self._clips.popleft().result()
+        case = self._summary(marks)
+        case["ended"], case["latency_ms"] = ended, latency_ms
+        case["fps"] = round(self._added / (self._last_added - self._started), 2) if self._added else None
+        if not self.writer.fault:
+            self.writer.set_summary(case)
+        if self.writer.fault:
+            case["ended"] = f"it could not be saved whole: {self.writer.fault}"
+        return case

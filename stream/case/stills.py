@@ -5,6 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypedDict
 
+import numpy as np
+
+from ...configs import PictureSettings
 from ..bundle import Networks
 from ..engine.geometry import Ellipse, Tip
 from ..engine.letterbox import letterbox
@@ -22,25 +25,30 @@ class Detection(TypedDict):
     provider: str
 
 
-def detect_stills(images: Iterable[Path], networks: Networks) -> Iterator[Detection | InputError]:
+def detect_stills(
+    images: Iterable[Path], networks: Networks, site: PictureSettings
+) -> Iterator[Detection | InputError]:
     """In order; an image that cannot be read gives its error, and the rest go on."""
     finder = TipFinder.of(networks)
 
     def detect(image: Path) -> Detection | InputError:
         try:
-            frame = read_image(image)
+            frame = read_image(image, site)
         except InputError as error:
             return error
         picture = letterbox(frame, finder.settings.picture_wh)
+        uncropped = np.column_stack([np.eye(2), frame.origin_xy])
         if finder.settings.keypoints:
             named = finder.keypoints(picture, frame.size_wh).items()
             tips = [
-                _tip(tip) | {"name": name} for name, tip in named if tip.confidence >= finder.settings.tip_threshold
+                _tip(tip.mapped(uncropped)) | {"name": name}
+                for name, tip in named
+                if tip.confidence >= finder.settings.tip_threshold
             ]
             return Detection(image=str(image), tips=tips, limbus=None, pupil=None, provider=networks.provider)
         percept = finder.find(picture, frame.size_wh)
-        tips = [_tip(tip) for tip in percept.tips]
-        limbus, pupil = (ellipse and _outline(ellipse) for ellipse in (percept.limbus, percept.pupil))
+        tips = [_tip(tip.mapped(uncropped)) for tip in percept.tips]
+        limbus, pupil = (ellipse and _outline(ellipse.mapped(uncropped)) for ellipse in (percept.limbus, percept.pupil))
         return Detection(image=str(image), tips=tips, limbus=limbus, pupil=pupil, provider=networks.provider)
 
     with ThreadPoolExecutor(WORKERS) as pool:

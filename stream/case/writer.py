@@ -1,83 +1,169 @@
-"""Appends to a case folder as the case runs, a whole line at a time, so that a crash loses at most one line."""
+"""Appends to a case folder as the case runs, a line at a time, so that a crash loses at most one line."""
 
 import contextlib
 import csv
+import io
 import json
+import os
 import re
-import uuid
-from datetime import datetime
+import threading
+import time
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import Any, Self
 
-from ...configs import MeasureSettings
-from ..bundle import Networks
+from ..engine.marks import Marks
 from ..engine.scoring import Clip
 from ..engine.track import COLUMNS, TrackedFrame
 from ..errors import InputError
-from .record import CLIPS, DROPS, FRAMES, HEADER, SUMMARY, Case, Header, ModelRecord
+from .reader import read_header, reading
+from .record import CLIPS, DROPS, FRAMES, HEADER, MARKS, SUMMARY, Case, Header
+from .tables import count_rows, last_rows
 
 _DIGITS = {"frame": ".0f", "time_s": ".6f"}
 _ROW = ",".join(f"%{_DIGITS.get(name, '.0f' if name.endswith('_id') else '.6g')}" for name in COLUMNS) + "\n"
+_HEADINGS = {FRAMES: COLUMNS, DROPS: ("frame", "time_s", "reason"), CLIPS: (*Clip._fields, "notice")}
+RETRY_S = 0.5
+MAX_UNSAVED_BYTES = 64 << 20  # over an hour of frames
 
 
 class CaseWriter:
-    def __init__(self, out: Path, name: str, source: str, networks: Networks, settings: MeasureSettings) -> None:
-        self.folder = _new_folder(out, name)
-        header = Header(
-            id=uuid.uuid4().hex[:12],
-            started=datetime.now().astimezone().isoformat(timespec="seconds"),
-            # A file's name need not be valid Unicode.
-            source=source.encode(errors="replace").decode(),
-            provider=networks.provider,
-            model=ModelRecord.of(networks.bundle),
-            measures=settings,
-        )
-        self._frames = self._table(FRAMES, COLUMNS)
-        self._drops = self._table(DROPS, ("frame", "time_s", "reason"))
-        self._clips = self._table(CLIPS, (*Clip._fields, "notice"))
-        self._notice = header.model.notice
-        _write_whole(self.folder / HEADER, header.model_dump_json(indent=2))
+    """Safe on any thread. It never raises: what the disk refuses waits in memory, and `fault` says why."""
+
+    def __init__(self, out: Path, name: str, header: Header) -> None:
+        self.header = header
+        self.folder: Path | None = None
+        self.fault: str | None = None
+        self.analysed = self.dropped = 0
+        self.last: tuple[int, float] | None = None  # the number and time of the last frame, analysed or dropped
+        self._out, self._name = out, name
+        self._lock = threading.RLock()
+        self._tables: dict[str, io.FileIO] = {}
+        self._unsaved_lines = {name: bytearray(_csv_line(heading)) for name, heading in _HEADINGS.items()}
+        self._unsaved_records: dict[str, Mapping[str, Any]] = {HEADER: header.model_dump()}
+        self._retry_at = 0.0
+        self._has_given_up = False
+
+    @classmethod
+    def reopen(cls, folder: Path) -> Self:
+        """To go on with a case whose process died."""
+        writer = cls(folder.parent, folder.name, read_header(folder))
+        writer.folder = folder
+        writer._unsaved_records.clear()
+        with reading(folder):
+            (folder / SUMMARY).unlink(missing_ok=True)
+            for name, heading in writer._unsaved_lines.items():
+                if _cut_unfinished_line(folder / name):
+                    heading.clear()
+            writer.analysed, writer.dropped = count_rows(folder / FRAMES), count_rows(folder / DROPS)
+            writer.last = max(last_rows(folder / FRAMES) + last_rows(folder / DROPS), default=None)
+        return writer
 
     def add_frame(self, frame: TrackedFrame) -> None:
-        self._frames.write(_ROW % tuple(frame.row()))
+        self.analysed, self.last = self.analysed + 1, (frame.index, frame.time_s)
+        self._append(FRAMES, (_ROW % tuple(frame.row())).encode())
 
     def add_drop(self, index: int, time_s: float, reason: str) -> None:
-        csv.writer(self._drops, lineterminator="\n").writerow([index, f"{time_s:.6f}", reason])
+        self.dropped, self.last = self.dropped + 1, (index, time_s)
+        self._append(DROPS, _csv_line([index, f"{time_s:.6f}", reason]))
 
     def add_clip(self, clip: Clip) -> None:
-        csv.writer(self._clips, lineterminator="\n").writerow([*clip, self._notice])
+        self._append(CLIPS, _csv_line([*clip, self.header.model.notice]))
+
+    def set_marks(self, marks: Marks) -> None:
+        self._put(MARKS, marks.model_dump())
+
+    def set_summary(self, case: Case) -> None:
+        self._put(SUMMARY, portable(case))
+
+    def save(self) -> None:
+        """Write all that waits."""
+        with self._lock:
+            try:
+                self.folder = self.folder or _new_folder(self._out, self._name)
+                # Before the header, so that a folder which has one has its tables too.
+                for name in _HEADINGS.keys() - self._tables.keys():
+                    self._tables[name] = io.FileIO(self.folder / name, "ab")
+                for name, record in list(self._unsaved_records.items()):
+                    write_record(self.folder / name, record)
+                    del self._unsaved_records[name]
+                for name, lines in self._unsaved_lines.items():
+                    while lines:
+                        del lines[: self._tables[name].write(lines)]
+                self.fault = self.fault if self._has_given_up else None
+            except OSError as error:
+                self.fault, self._retry_at = error.strerror or type(error).__name__, time.monotonic() + RETRY_S
+                self._has_given_up |= sum(map(len, self._unsaved_lines.values())) > MAX_UNSAVED_BYTES
 
     def close(self) -> None:
-        for table in (self._frames, self._drops, self._clips):
-            table.close()
+        with self._lock:
+            while self._tables:
+                with contextlib.suppress(OSError):
+                    self._tables.popitem()[1].close()
 
-    def add_summary(self, case: Case) -> None:
-        # The folder may move, so the summary does not say where it is.
-        _write_whole(self.folder / SUMMARY, json.dumps(case | {"folder": None}, indent=2, allow_nan=False))
+    def _append(self, table: str, line: bytes) -> None:
+        with self._lock:
+            if not self._has_given_up:
+                self._unsaved_lines[table] += line
+            if time.monotonic() >= self._retry_at:
+                self.save()
 
-    def _table(self, name: str, columns: tuple[str, ...]) -> TextIO:
-        table = (self.folder / name).open("w", buffering=1, encoding="utf-8", newline="\n")
-        table.write(",".join(columns) + "\n")
-        return table
+    def _put(self, name: str, record: Mapping[str, Any]) -> None:
+        with self._lock:
+            self._unsaved_records[name] = record
+            self.save()
+
+
+def check_holds_cases(out: Path) -> None:
+    """Refuse a folder that never could, without making it."""
+    nearest = next(
+        folder
+        for folder in (out.absolute(), *out.absolute().parents)
+        if os.path.lexists(folder) or folder == folder.parent
+    )
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{out}: cannot hold cases: {nearest} is not a folder that can be written to")
+
+
+def portable(case: Case) -> dict[str, Any]:
+    """The folder may move, so a stored summary does not say where it is."""
+    return {**case, "folder": None}
+
+
+def write_record(path: Path, record: Mapping[str, Any]) -> None:
+    write_whole(path, json.dumps(record, indent=2, allow_nan=False, default=str).encode() + b"\n")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """The old content stays until all the new is on disk."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _csv_line(cells: Iterable[object]) -> bytes:
+    csv.writer(line := io.StringIO(), lineterminator="\n").writerow(cells)
+    return line.getvalue().encode()
+
+
+def _cut_unfinished_line(path: Path) -> int:
+    """Returns the size that is left."""
+    with path.open("r+b") as table:
+        start = table.seek(max(0, path.stat().st_size - 4096))
+        return table.truncate(start + table.read().rfind(b"\n") + 1)
 
 
 def _new_folder(out: Path, name: str) -> Path:
     """Never one that exists: a second run of the same video gets a number."""
     name = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "case"
     folder, attempt = out / name, 1
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        while True:
-            with contextlib.suppress(FileExistsError):
-                folder.mkdir()
-                return folder
-            attempt += 1
-            folder = out / f"{name}-{attempt}"
-    except OSError as error:
-        raise InputError(f"{out}: cannot hold cases: {error.strerror}") from None
-
-
-def _write_whole(path: Path, text: str) -> None:
-    partial = path.with_suffix(".partial")
-    partial.write_text(text + "\n", "utf-8")
-    partial.replace(path)
+    out.mkdir(parents=True, exist_ok=True)
+    while True:
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            return folder
+        attempt += 1
+        folder = out / f"{name}-{attempt}"

@@ -1,19 +1,20 @@
-"""Serves the browser page on loopback, and gives each browser the newest view whenever it is ready for one."""
+"""Serves the monitor's page: gives each browser the newest view whenever it is ready for one, and takes commands."""
 
 import asyncio
 import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 from aiohttp import web
 
-from .loopback import LoopbackSite
+from .site import Site
 
 PAGE = Path(__file__).parent / "page"
 FAREWELL_S = 0.2
+MAX_COMMAND_BYTES = 4096
 
 
 class _Viewer:
@@ -23,11 +24,10 @@ class _Viewer:
 
 
 class PageServer:
-    """Runs on a thread of its own; its methods may be called from any other."""
+    """Runs on a thread of its own, where it calls `obey`; its methods may be called from any other."""
 
-    def __init__(self, port: int = 0) -> None:
-        self._site = LoopbackSite(port)
-        self.url = self._site.url
+    def __init__(self, site: Site, obey: Callable[[bytes], None]) -> None:
+        self.site, self._obey = site, obey
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=lambda: self._loop.run_until_complete(self._serve()), daemon=True)
         self._closing = asyncio.Event()
@@ -44,6 +44,10 @@ class PageServer:
         self._loop.call_soon_threadsafe(self._wake_viewers)
         self._thread.join(FAREWELL_S)
 
+    @property
+    def has_viewers(self) -> bool:
+        return bool(self._viewers)
+
     def tell(self, facts: Mapping[str, Any]) -> None:
         """Add to what the page knows of the case as a whole."""
         self._facts = {**self._facts, **facts}
@@ -58,14 +62,18 @@ class PageServer:
             viewer.wake.set()
 
     async def _serve(self) -> None:
-        app = self._site.application(PAGE, web.get("/views", self._feed))
+        app = self.site.application(PAGE, web.get("/views", self._feed), web.post("/commands", self._command))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=FAREWELL_S)
         await runner.setup()
-        await web.SockSite(runner, self._site.listener).start()
+        await web.SockSite(runner, self.site.listener).start()
         await self._closing.wait()
         while self._viewers:
             await asyncio.sleep(0.005)
         await runner.cleanup()
+
+    async def _command(self, request: web.Request) -> web.Response:
+        self._obey(await request.clone(client_max_size=MAX_COMMAND_BYTES).read())
+        return web.Response(status=204)
 
     async def _feed(self, request: web.Request) -> web.WebSocketResponse:
         browser, viewer = web.WebSocketResponse(compress=False, max_msg_size=1024), _Viewer()

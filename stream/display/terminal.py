@@ -12,10 +12,19 @@ from rich.text import Text
 
 from ..case.record import Case, ModelRecord
 from ..engine.measures import Measures
-from ..live.wire import View
+from ..live.orders import InferenceReport
+from ..live.view import View
 
-STALE_S = 0.9
+STALE_S = 0.75
 MODEL_NAMES = {"attention": "video", "keypoints": "tip motion"}
+_SPANS = {
+    "unmarked": "unmarked",
+    "ahead": "before the capsulorhexis",
+    "running": "capsulorhexis{}",
+    "ended": "the capsulorhexis took{}",
+}
+
+Rows = list[tuple[str, RenderableType]]
 
 
 def device_name(provider: str) -> str:
@@ -30,12 +39,17 @@ def validation_note(model: ModelRecord) -> str:
     return f"AUC on {figures['cases']} unseen simulated cases: {aucs}."
 
 
+def alarms(report: InferenceReport) -> list[str]:
+    causes = {"THE CASE IS NOT BEING SAVED": report.unsaved, "The recording is failing": report.health.unrecorded}
+    return [f"{what}: {cause}" for what, cause in causes.items() if cause]
+
+
 class Dashboard:
-    """A renderable that always shows the newest view."""
+    """A renderable that always shows the newest view and report."""
 
     def __init__(self, source: str, model: ModelRecord, url: str | None) -> None:
         self._source, self._model, self._url = source, model, url
-        self.device = "loading"
+        self.report = InferenceReport()
         self._packed_view: bytes | None = None
         self._arrived_at = 0.0
 
@@ -43,42 +57,48 @@ class Dashboard:
         self._packed_view, self._arrived_at = packed_view, time.monotonic()
 
     def __rich__(self) -> RenderableType:
-        rows: list[tuple[str, RenderableType]] = [("Picture", "waiting for the first frame")]
-        if self._packed_view and time.monotonic() - self._arrived_at > STALE_S:
-            rows = [("Picture", Text("none is arriving", "bold yellow"))]
+        report, health = self.report, self.report.health
+        rows: Rows = [("Picture", health.trouble or "waiting for the first frame")]
+        if self._packed_view and (health.trouble or time.monotonic() - self._arrived_at > STALE_S):
+            rows = [("Picture", Text(health.trouble or "none is arriving", "bold yellow"))]
         elif self._packed_view:
             view = View.unpack(self._packed_view)
-            rolling = view.rolling
+            figures, delay = view.figures, _figure(view.latency_ms, ".0f")
+            elapsed = "" if figures.elapsed_s is None else f" {_clock(figures.elapsed_s)}"
             rows = [
-                ("Time", _clock(view.time_s)),
+                ("Time", f"{_clock(view.time_s)} in case {view.case}; " + _SPANS[figures.span].format(elapsed)),
                 ("In view", f"eye, {len(view.tips)} tip{'s' * (len(view.tips) != 1)}" if view.limbus else "no eye"),
-                *_motion_rows(rolling.path_length_mm, rolling.speed_mm_s, rolling.tracked_fraction, rolling.unmeasured),
-                *_skill_rows(rolling.skill, rolling.withheld),
-                ("Frames", f"{view.analysed} analysed, {view.dropped} dropped"),
-                ("Pace", f"{_figure(view.fps, '.1f')} fps, delay {view.latency_ms:.0f} ms"),
+                *_motion_rows(figures.path_length_mm, figures.speed_mm_s, figures.tracked_fraction, figures.unmeasured),
+                *_skill_rows(figures.skill, figures.withheld),
+                ("Frames", f"{view.analysed} analysed, {view.dropped} dropped{', recording' * health.is_recording}"),
+                ("Pace", f"{_figure(view.fps, '.1f')} of {_figure(health.source_fps, '.1f')} fps, delay {delay} ms"),
             ]
-        rows += [_model_row(self._model, self.device), *([("Page", self._url)] if self._url else [])]
+        rows += [("Alarm", Text(alarm, "bold black on yellow")) for alarm in alarms(report)]
+        rows += [("Ended", "close the page, or press Ctrl-C")] if report.at_end else []
+        rows += [_model_row(self._model, device_name(report.provider or "loading"))]
+        rows += [("Page", self._url)] if self._url else []
         return _panel(self._source, rows, "provisional figures · Ctrl-C ends the case")
 
 
 def case_summary(case: Case) -> RenderableType:
     model, frames, latency = ModelRecord.model_validate(case["model"]), case["frames"], case["latency_ms"]
-    rows: list[tuple[str, RenderableType]] = []
+    rows: Rows = []
     for segment in case["segments"]:
-        measures = segment["measures"]
-        rows.append(("Time", f"{_clock(segment['start_s'])} to {_clock(segment['end_s'])}, {segment['kind']}"))
+        measures, span = segment["measures"], f"{_clock(segment['start_s'])} to {_clock(segment['end_s'])}"
+        rows.append(("Time", ", ".join(filter(None, [span, segment["kind"], segment["surgeon"], segment["date"]]))))
         rows += _motion_rows(
             measures["path_length_mm"], measures["mean_speed_mm_s"], measures["tracked_fraction"], measures["withheld"]
         )
         rows += _detail_rows(measures)
         rows += _skill_rows(segment["skill"], segment["withheld"])
         rows += [("", Text(validation_note(model), "dim"))] if segment["skill"] else []
+        rows += [("", "")] * (len(case["segments"]) > 1)
     delay = f", delay {latency['p50']:.0f} ms (99% within {latency['p99']:.0f} ms)" if latency else ""
     rows += [
         ("Frames", f"{frames['analysed']} analysed, {frames['dropped']} dropped; {case['ended']}"),
         ("Pace", f"{_figure(case['fps'], '.1f')} fps{delay}"),
         _model_row(model, device_name(case["provider"])),
-        ("Saved in", str(case["folder"])),
+        ("Saved in", case["folder"] or "nowhere"),
     ]
     return _panel(case["source"], rows, "not a medical device")
 
@@ -93,7 +113,7 @@ def _clock(seconds: float) -> str:
 
 def _motion_rows(
     path_mm: float | None, speed_mm_s: float | None, tracked: float | None, unmeasured: str | None
-) -> list[tuple[str, RenderableType]]:
+) -> Rows:
     return [
         ("Path", Text(f"none: {unmeasured}", "yellow") if unmeasured else f"{_figure(path_mm, '.1f')} mm"),
         ("Speed", f"{_figure(speed_mm_s, '.1f')} mm/s"),
@@ -101,7 +121,7 @@ def _motion_rows(
     ]
 
 
-def _detail_rows(measures: Measures) -> list[tuple[str, RenderableType]]:
+def _detail_rows(measures: Measures) -> Rows:
     rows = [
         ("Movements", "movements", "{movements}, idle for {idle_s:.1f} s"),
         ("Smoothness", "smoothness", "{smoothness:.2f} of 1"),
@@ -112,7 +132,7 @@ def _detail_rows(measures: Measures) -> list[tuple[str, RenderableType]]:
     return [(name, text.format_map(measures)) for name, key, text in rows if measures.get(key) is not None]
 
 
-def _skill_rows(skill: Mapping[str, Any] | None, withheld: str | None) -> list[tuple[str, RenderableType]]:
+def _skill_rows(skill: Mapping[str, Any] | None, withheld: str | None) -> Rows:
     if skill is None:
         return [("Skill", Text(f"no score: {withheld}" if withheld else "-", "yellow"))]
     bars = Table.grid(padding=(0, 1))
@@ -127,7 +147,7 @@ def _model_row(model: ModelRecord, device: str) -> tuple[str, RenderableType]:
     return "Model", Text.assemble(f"{model.name} on {device}", *notice)
 
 
-def _panel(source: str, rows: list[tuple[str, RenderableType]], footnote: str) -> Panel:
+def _panel(source: str, rows: Rows, footnote: str) -> Panel:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")

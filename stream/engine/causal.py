@@ -8,7 +8,7 @@ import numpy as np
 
 from ..bundle import Networks
 from .geometry import Ellipse
-from .identities import Identities
+from .identities import MAX_TIPS, Identities
 from .letterbox import overview
 from .perception import Encoding, Percept, TipFinder
 from .track import TrackedFrame
@@ -31,13 +31,14 @@ class Arrival:
 class Engine:
     """Each frame goes through `admit`, `perceive` and `advance`. Only `perceive` may run ahead, on any thread."""
 
-    def __init__(self, networks: Networks) -> None:
+    def __init__(self, networks: Networks, first_index: int = 0) -> None:
+        """`first_index` is above 0 where it takes over a case, whose identities must not be given out again."""
         skill = networks.bundle.manifest.skill
         self._networks, self._finder = networks, TipFinder.of(networks)
         self._eye: Ellipse | None = None
         self._located: tuple[int, tuple[int, int]] | None = None
-        self._identities = Identities()
-        self._sampler = skill and Sampler(skill.attention.rate_hz)
+        self._identities = Identities(first_index * MAX_TIPS + 1)
+        self._sampler = skill and Sampler(skill.attention)
         self._window = skill and RollingWindow(skill.attention)
 
     def admit(self, index: int, time_s: float, size_wh: tuple[int, int], picture: Callable[[], np.ndarray]) -> Arrival:

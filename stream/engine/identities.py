@@ -47,9 +47,9 @@ class _Known:
 
 
 class Identities:
-    def __init__(self) -> None:
+    def __init__(self, first_id: int = 1) -> None:
         self._known: dict[int, _Known] = {}
-        self._new_ids = count(1)
+        self._new_ids = count(first_id)
 
     def assign(self, time_s: float, percept: Percept) -> dict[int, Tip]:
         """Confident tips choose first, each the identity that was heading nearest to it."""

@@ -17,6 +17,8 @@ from .trajectory import Stretch, working_stretches
 RIM_MM, COASTING_S = 2.0, 0.3
 MIN_AWAY_S, MIN_LAST_AWAY_S = 0.5, 0.1
 MIN_FRAME_RATE = 12
+# While the picture is missing, the tip cannot even be known to have left the eye.
+MAX_MISSING_FRACTION = 0.05
 
 
 class Measures(TypedDict):
@@ -42,9 +44,19 @@ def tracked_s(stretches: list[Stretch]) -> float:
     return float(sum(np.diff(stretch.times_s) @ stretch.seen[1:] for stretch in stretches))
 
 
-def why_unmeasured(track: Track, tracked_fraction: float, settings: MeasureSettings) -> str | None:
+def missing_s(times_s: np.ndarray, start_s: float, end_s: float) -> float:
+    """The time in gaps between frames that are too long to follow a tip across."""
+    gaps_s = np.diff(np.concatenate([[start_s], times_s, [end_s]]))
+    return float(gaps_s[gaps_s > MAX_GAP_S].sum())
+
+
+def why_unmeasured(
+    track: Track, tracked_fraction: float, missing_fraction: float, settings: MeasureSettings
+) -> str | None:
     if track.frame_interval_s > 1 / MIN_FRAME_RATE:
         return f"{1 / track.frame_interval_s:.1f} frames a second is too few to follow a tip ({MIN_FRAME_RATE} needed)"
+    if missing_fraction > MAX_MISSING_FRACTION:
+        return f"no frame was analysed for {missing_fraction:.0%} of the time (at most {MAX_MISSING_FRACTION:.0%})"
     if tracked_fraction >= settings.min_tracked_fraction and tracked_fraction > 0:
         return None
     if np.isnan(track.column("limbus_x")).all():
@@ -60,7 +72,8 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
     gaps_s, is_away = _gaps(stretches, start_s, end_s, settings.limbus_mm)
     lost_s = followed_s - seen_s + float(gaps_s[~is_away].sum())
     fraction = seen_s / (end_s - start_s) if seen_s else 0.0
-    withheld = why_unmeasured(track, fraction, settings)
+    missing = missing_s(track.times_s, start_s, end_s) / (end_s - start_s) if end_s > start_s else 0.0
+    withheld = why_unmeasured(track, fraction, missing, settings)
     if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
         withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
     measures = Measures(
@@ -73,7 +86,7 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
         exits=None,
         reentries=None,
         area_mm2=None,
-        decentration_mm=_decentration_mm(track, settings),
+        decentration_mm=None if 1 - missing < settings.min_tracked_fraction else decentration_mm(track, settings),
         tracked_fraction=round(fraction, 4),
         withheld=withheld,
     )
@@ -129,11 +142,9 @@ def _outermost_mm(stretch: Stretch, end: int) -> float:
     return max(abs(places[0]), abs(2 * places[0] - behind))
 
 
-def _decentration_mm(track: Track, settings: MeasureSettings) -> float | None:
+def decentration_mm(track: Track, settings: MeasureSettings) -> float | None:
     """The mean distance of the limbus's centre from the picture's."""
-    across = track.column("limbus_x") - (track.column("width") - 1) / 2
-    down = track.column("limbus_y") - (track.column("height") - 1) / 2
-    distances_mm = np.hypot(across, down) / track.column("limbus_long") * settings.limbus_mm
+    distances_mm = track.off_centre_mm(settings.limbus_mm)
     seen = ~np.isnan(distances_mm)
     if not seen.any() or seen.mean() < settings.min_tracked_fraction:
         return None

@@ -37,14 +37,14 @@ def _below(stretch: Stretch, cutoff_hz: float) -> np.ndarray:
     return low_pass(stretch.places_mm, cutoff_hz / RATE_HZ, "odd")
 
 
-def _speeds_mm_s(stretch: Stretch) -> np.ndarray:
+def speeds_mm_s(stretch: Stretch) -> np.ndarray:
     return np.abs(np.diff(_below(stretch, STROKE_HZ))) * RATE_HZ
 
 
 def movements(stretch: Stretch) -> int:
     """Peaks of speed. The tip is taken to be at rest before the stretch."""
     count, rising, extreme = 0, False, 0.0
-    for speed in _speeds_mm_s(stretch).tolist():
+    for speed in speeds_mm_s(stretch).tolist():
         if (speed > extreme) == rising:
             extreme = speed
         elif abs(speed - extreme) >= MOVEMENT_RISE_MM_S:
@@ -55,7 +55,7 @@ def movements(stretch: Stretch) -> int:
 
 def idle_s(stretch: Stretch) -> float:
     """Time that was only bridged is not known to be idle."""
-    return float(np.count_nonzero((_speeds_mm_s(stretch) < IDLE_MM_S) & stretch.seen[1:]) / RATE_HZ)
+    return float(np.count_nonzero((speeds_mm_s(stretch) < IDLE_MM_S) & stretch.seen[1:]) / RATE_HZ)
 
 
 def smoothness(stretches: list[Stretch], path_mm: float) -> float | None:

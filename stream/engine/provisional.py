@@ -6,9 +6,9 @@ import numpy as np
 
 from ...configs import MeasureSettings
 from ..bundle import Networks
-from .measures import measured_stretches, tracked_s, why_unmeasured
+from .measures import decentration_mm, measured_stretches, missing_s, tracked_s, why_unmeasured
 from .motion import RATE_HZ, steps_mm
-from .scoring import Skill, score_skill, score_window
+from .scoring import FILLING, Skill, score_skill, score_window
 from .track import Track
 from .windows import Window
 
@@ -23,6 +23,7 @@ class Provisional:
     path_length_mm: float | None = None
     speed_mm_s: float | None = None
     tracked_fraction: float | None = None
+    off_centre_mm: float | None = None
     unmeasured: str | None = None
     working_tip: int | None = None
     skill: Skill | None = None
@@ -31,15 +32,18 @@ class Provisional:
 
 
 class RunningMeasures:
-    def __init__(self, networks: Networks, settings: MeasureSettings) -> None:
+    """Of the span that begins at `start_s`."""
+
+    def __init__(self, networks: Networks, settings: MeasureSettings, start_s: float = 0.0) -> None:
         self._networks, self._settings = networks, settings
-        self._counted_to_s = self._path_mm = self._tracked_s = 0.0
+        self.start_s = self.counted_to_s = self.last_frame_s = start_s
+        self._path_mm = self._tracked_s = self._missing_s = 0.0
 
     def update(self, recent: Track, window: Window | None) -> Provisional:
-        """`recent` holds the last MEMORY_S of frames, and `window` ends at its last one."""
+        """`recent` reaches back MEMORY_S or more, and to before `counted_to_s`. `window` ends at its last frame."""
         stretches = measured_stretches(recent, self._settings)
         now_s = float(recent.times_s[-1])
-        settled_s = max(now_s - SETTLING_S, 0.0)
+        settled_s = max(now_s - SETTLING_S, self.start_s)
         moves = [(stretch.times_s, np.stack([steps_mm(stretch), stretch.seen / RATE_HZ])) for stretch in stretches]
 
         def since(start_s: float) -> np.ndarray:
@@ -48,25 +52,30 @@ class RunningMeasures:
                 (steps @ ((start_s < times_s) & (times_s <= settled_s)) for times_s, steps in moves), np.zeros(2)
             )
 
-        path_mm, seen_s = since(self._counted_to_s).tolist()
+        path_mm, seen_s = since(self.counted_to_s).tolist()
         self._path_mm, self._tracked_s = self._path_mm + path_mm, self._tracked_s + seen_s
-        self._counted_to_s = settled_s
-        fraction = self._tracked_s / settled_s if settled_s else 0.0
-        unmeasured = why_unmeasured(recent, fraction, self._settings)
+        self._missing_s += missing_s(recent.since(self.last_frame_s).times_s, self.last_frame_s, now_s)
+        self.counted_to_s, self.last_frame_s = settled_s, now_s
+        span_s = settled_s - self.start_s
+        fraction, missing = (self._tracked_s / span_s, self._missing_s / (now_s - self.start_s)) if span_s else (0, 0)
+        unmeasured = why_unmeasured(recent, fraction, missing, self._settings) if span_s else None
         lately_mm, lately_s = since(settled_s - SPEED_SPAN_S).tolist()
         working = stretches[-1].identity if stretches and stretches[-1].times_s[-1] >= settled_s else None
 
         scored = window and score_window(self._networks, window)
         clips, in_window, doubt = [], recent, None
         if scored:
-            clips, in_window = [scored.clip], Track(recent.rows[recent.times_s >= scored.clip.start_s])
+            clips, in_window = [scored.clip], recent.since(scored.clip.start_s)
             share = tracked_s(measured_stretches(in_window, self._settings)) / (now_s - scored.clip.start_s)
-            doubt = why_unmeasured(in_window, share, self._settings)
+            doubt = why_unmeasured(in_window, share, 0, self._settings)
         skill, withheld = score_skill(self._networks, in_window, clips, doubt, self._settings.limbus_mm)
+        if self._networks.bundle.manifest.skill and not window:
+            withheld = FILLING
         return Provisional(
             path_length_mm=None if unmeasured else self._path_mm,
             speed_mm_s=lately_mm / lately_s if working and lately_s > SPEED_SPAN_S / 2 else None,
-            tracked_fraction=fraction,
+            tracked_fraction=fraction if span_s else None,
+            off_centre_mm=decentration_mm(recent.since(now_s - SETTLING_S), self._settings),
             unmeasured=unmeasured,
             working_tip=working,
             skill=skill,

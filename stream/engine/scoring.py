@@ -13,6 +13,7 @@ from .windows import Window
 
 NO_SKILL_MODEL = "this bundle has no skill model; none trained on real surgery ships with Rhexis"
 HOLES = "frames are missing from the window"
+FILLING = "the window is still filling"
 UNFAMILIAR = "the picture is unlike the skill model's training data"
 MIN_SCORED_CLIPS = 0.75
 
@@ -37,6 +38,11 @@ class ScoredWindow:
     attention_map: np.ndarray | None = None  # of the window's last frame
 
 
+def clips_within(clips: list[Clip], start_s: float, end_s: float) -> list[Clip]:
+    """Their times are rounded to four decimals."""
+    return [clip for clip in clips if start_s - 1e-4 <= clip.start_s and clip.end_s <= end_s + 1e-4]
+
+
 def score_window(networks: Networks, window: Window) -> ScoredWindow:
     span = round(window.start_s, 4), round(window.end_s, 4)
     if window.has_holes:
@@ -57,6 +63,8 @@ def score_skill(
     models = networks.bundle.manifest.skill
     if models is None:
         return None, NO_SKILL_MODEL
+    if not clips and unmeasured and not len(track.rows):
+        return None, unmeasured
     if not clips:
         return None, f"too short to score; one clip lasts {models.attention.window / models.attention.rate_hz:.1f} s"
     scores = [clip.expert for clip in clips if clip.expert is not None]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..video import SAME_TIME_S
 from .geometry import Ellipse, Tip
 from .identities import MAX_TIPS
 
@@ -34,6 +35,15 @@ class TrackedFrame:
             row += [key, *tip]
         return row + [math.nan] * (len(COLUMNS) - len(row))
 
+    @classmethod
+    def from_row(cls, row: list[float]) -> "TrackedFrame":
+        index, time_s, width, height = row[:4]
+        shapes = np.reshape(row[4 : COLUMNS.index("tip1_id")], (2, -1)).tolist()
+        limbus, pupil = (None if math.isnan(shape[0]) else Ellipse(*shape) for shape in shapes)
+        slots = np.reshape(row[COLUMNS.index("tip1_id") :], (MAX_TIPS, -1)).tolist()
+        tips = {int(key): Tip(*tip) for key, *tip in slots if not math.isnan(key)}
+        return cls(int(index), time_s, (int(width), int(height)), limbus, pupil, tips)
+
 
 class Sighting(NamedTuple):
     """Everywhere that one identity was seen, x + iy in mm from the limbus's centre."""
@@ -58,6 +68,15 @@ class Track:
     @property
     def frame_interval_s(self) -> float:
         return float(np.median(np.diff(self.times_s))) if len(self.rows) > 1 else 0.0
+
+    def since(self, start_s: float) -> "Track":
+        return Track(self.rows[np.searchsorted(self.times_s, start_s - SAME_TIME_S) :])
+
+    def off_centre_mm(self, limbus_mm: float) -> np.ndarray:
+        """Each frame's distance from the picture's centre to the limbus's; NaN with no eye."""
+        across = self.column("limbus_x") - (self.column("width") - 1) / 2
+        down = self.column("limbus_y") - (self.column("height") - 1) / 2
+        return np.hypot(across, down) / self.column("limbus_long") * limbus_mm
 
     def sightings(self, limbus_mm: float) -> list[Sighting]:
         tips = self.rows[:, COLUMNS.index("tip1_id") :].reshape(-1, MAX_TIPS, len(_TIP_FIELDS))

@@ -1,79 +1,98 @@
-"""The capture process: decodes the source, and sends one frame for each credit."""
+"""The capture process: decodes the source, and answers each credit with one parcel."""
 
-import os
-import threading
 import time
 
+import cv2
 import zmq
+from pydantic import ValidationError
 
-from ..engine.letterbox import letterbox
-from ..errors import InputError
-from ..video import read_frames, read_live, redact
-from .backlog import Backlog
-from .child import report, stop_signal, take_order
-from .preview import preview_jpeg
-from .wire import POLL_MS, CaptureOrder, Parcel, Report, bind_loopback
+from ...configs import WHOLE_PICTURE, PictureSettings
+from .feed import LiveFeed
+from .orders import CaptureOrder, CaptureReport, FileSource
+from .pipes import Tie, run_child
+from .player import Player
+from .wire import MAX_ASK_BYTES, POLL_S, Ask, Health, Parcel, bind_loopback
 
-LINGER_MS = 500
+# After this long without a credit, another monitor may take over; after this long, the source is let go.
+YIELD_S, ABANDONED_S = 3.0, 30.0
 
 
-class Decoding(threading.Thread):
-    """On a thread of its own, since a stalled source can block inside FFmpeg, and must not hold up a stop."""
+class Capture:
+    """Serves one monitor at a time. The source opens with its first credit, or the first frames would be dropped."""
 
-    def __init__(self, order: CaptureOrder, backlog: Backlog) -> None:
-        super().__init__(daemon=True)
-        self._order, self._backlog = order, backlog
-        self.error: str | None = None
+    def __init__(self, tie: Tie[CaptureOrder]) -> None:
+        self._tie = tie
+        self._feed: LiveFeed | Player | None = None
+        self._monitor = tie.order.monitor
+        self._asked_at = 0.0
 
-    def run(self) -> None:
-        order, started = self._order, None
+    def serve(self, socket: zmq.Socket, address: str) -> None:
+        while not self._tie.stop.is_set():
+            if isinstance(self._feed, Player):
+                self._feed.steer(self._tie.order.playback)
+            elif self._feed and self._feed.connection.is_wedged:
+                break
+            elif time.monotonic() - self._asked_at > ABANDONED_S:
+                self._let_go()
+            if socket.poll(round(1000 * POLL_S)):
+                peer, *_, message = socket.recv_multipart()
+                parcel, pictures = self._answer(message)
+                head = parcel.model_copy(update={"sent_at": time.perf_counter()}).model_dump_json().encode()
+                socket.send_multipart([peer, head, *pictures])
+            if self._tie.is_time_to_report():
+                is_serving, health = time.monotonic() - self._asked_at < YIELD_S, self._feed and self._feed.health
+                self._tie.reports.send(CaptureReport(address=address, is_serving=is_serving, health=health or Health()))
+        self._let_go()
+
+    def _answer(self, message: bytes) -> tuple[Parcel, list[bytes]]:
+        if len(message) > MAX_ASK_BYTES:
+            return _refusal(f"the capture machine takes no message over {MAX_ASK_BYTES >> 10} kB")
         try:
-            for frame in (read_live if order.is_live else read_frames)(order.source):
-                if order.speed:
-                    started = started or time.perf_counter()
-                    time.sleep(max(0, started + frame.time / order.speed - time.perf_counter()))
-                self._backlog.put(frame)
-        except InputError as error:
-            self.error = str(error)
-        except Exception as error:
-            # Only its kind: the text of an error from FFmpeg can hold a URL's password.
-            self.error = f"{redact(order.source)}: decoding failed ({type(error).__name__})"
-        finally:
-            self._backlog.close()
+            ask = Ask.model_validate_json(message)
+        except ValidationError:
+            return _refusal("the capture machine did not understand; install the same release of Rhexis on both")
+        if ask.monitor != self._monitor:
+            if self._tie.order.monitor or time.monotonic() - self._asked_at < YIELD_S:
+                return Parcel(health=Health(trouble="the capture machine is serving another monitor")), []
+            self._let_go()
+        self._monitor, self._asked_at = ask.monitor, time.monotonic()
+        self._feed = self._feed or self._open(ask)
+        return self._feed.answer(ask)
+
+    def _open(self, ask: Ask) -> LiveFeed | Player:
+        order = self._tie.order
+        if isinstance(order.source, FileSource):
+            return Player(order.source, order.playback, ask)
+        # What either machine's site file hides stays hidden.
+        own, asked = order.listening.picture if order.listening else WHOLE_PICTURE, ask.picture
+        crop = asked.crop if own.crop == WHOLE_PICTURE.crop else own.crop
+        return LiveFeed(order.source, PictureSettings.model_construct(crop=crop, masks=own.masks + asked.masks), ask)
+
+    def _let_go(self) -> None:
+        if isinstance(self._feed, LiveFeed):
+            self._feed.close()
+        self._feed = None
 
 
-def main() -> None:
-    order = take_order(CaptureOrder)
-    stop, backlog = stop_signal(), Backlog(order.is_live)
-    decoding = Decoding(order, backlog)
-    with zmq.Context() as context, context.socket(zmq.PAIR) as socket:
-        socket.linger = socket.sndtimeo = LINGER_MS
-        report(Report(address=bind_loopback(socket)))
-        # The source opens only once inference is ready, or its first frames would all be dropped.
-        while not socket.poll(POLL_MS):
-            if stop.is_set():
-                return
-        decoding.start()
+def _refusal(cause: str) -> tuple[Parcel, list[bytes]]:
+    return Parcel(at_end=True, error=cause), []
+
+
+def main(tie: Tie[CaptureOrder]) -> None:
+    tie.listen()
+    cv2.setNumThreads(1)
+    socket = zmq.Context().socket(zmq.ROUTER)
+    # ZeroMQ hangs up on a longer message before it is in memory. A shorter one is told what is wrong.
+    socket.maxmsgsize = 16 * MAX_ASK_BYTES
+    if listening := tie.order.listening:
+        listening.keys.serve(socket)
         try:
-            while not (stop.is_set() or backlog.exhausted):
-                if socket.poll(POLL_MS) and (taken := backlog.take(POLL_MS / 1000)):
-                    facts, frame = taken
-                    socket.recv()
-                    parcel = Parcel(drops=backlog.take_drops(), frame=facts).model_dump_json().encode()
-                    jpeg = preview_jpeg(frame) if order.previews else b""
-                    socket.send_multipart([parcel, letterbox(frame, order.picture_wh).tobytes(), jpeg])
-            stopped = not backlog.exhausted
-            backlog.abandon("the case was stopped")
-            socket.send_string(
-                Parcel(drops=backlog.take_drops(), error=decoding.error, stopped=stopped).model_dump_json()
-            )
-        except zmq.Again:
-            return  # Inference has died, which the supervisor reports.
-        # Closing with credits unread would reset the connection, and could lose the last parcels.
-        stop.wait()
+            socket.bind(f"tcp://{listening.address}")
+        except zmq.ZMQError as error:
+            tie.reports.send(CaptureReport(error=f"--listen {listening.address}: {zmq.strerror(error.errno or 0)}"))
+            return
+    Capture(tie).serve(socket, socket.getsockopt_string(zmq.LAST_ENDPOINT) or bind_loopback(socket))
 
 
 if __name__ == "__main__":
-    main()
-    # Without waiting for a decoder that is blocked in FFmpeg.
-    os._exit(0)
+    run_child(CaptureOrder, main)

@@ -1,91 +1,92 @@
-"""A child process and its tie to the supervisor: an order on standard input, reports on standard output.
-
-The end of standard input is the order to stop, so a child also stops when its supervisor is killed.
-"""
+"""A child process as its supervisor sees it: given orders, heard from, and replaced when it dies or hangs."""
 
 import contextlib
 import json
-import os
 import subprocess
 import sys
 import threading
+import time
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import IO, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from .wire import Report
+from .pipes import BEAT_S, Sender
 
-Order = TypeVar("Order", bound=BaseModel)
+Report = TypeVar("Report", bound=BaseModel)
+START_S, HANG_S = 60.0, 1.5
+# A process that hangs again this soon may only be slow, and is given twice as long.
+SOON_S, LONGEST_HANG_S = 5.0, 24.0
 
 
-class Child:
-    """The supervisor's end."""
+class Child(Generic[Report]):
+    def __init__(self, name: str, kind: type[Report]) -> None:
+        self.name, self._kind = name, kind
+        self._hang_s, self._restarted_at = HANG_S, -SOON_S
+        self._start()
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        # None follows the last report.
-        self.reports: SimpleQueue[Report | None] = SimpleQueue()
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.{name}"],
+    def order(self, order: BaseModel) -> None:
+        if order != self._order:
+            self._order = order
+            self._orders.send(order)
+
+    def news(self) -> list[Report]:
+        """Call it often. It keeps `report`, `silent_s` and `has_ended` true."""
+        now = time.monotonic()
+        # Only time in which the supervisor itself ran counts, or a machine that had slept would look hung.
+        self.silent_s, self._asked_at = self.silent_s + min(now - self._asked_at, BEAT_S), now
+        lines = [self._lines.get() for _ in range(self._lines.qsize())]
+        self.has_ended |= b"" in lines
+        reports = [self._kind.model_validate(json.loads(line)) for line in lines if line.endswith(b"\n")]
+        if reports:
+            self.report, self.silent_s = reports[-1], 0.0
+        return reports
+
+    @property
+    def fault(self) -> str | None:
+        if self.has_ended:
+            return f"the {self.name} process ended unexpectedly"
+        return f"the {self.name} process hung" if self.silent_s > (self._hang_s if self.report else START_S) else None
+
+    def restart(self) -> None:
+        if time.monotonic() - self._restarted_at > SOON_S + self._hang_s:
+            self._hang_s = HANG_S
+        elif self.silent_s > self._hang_s:
+            self._hang_s = min(2 * self._hang_s, LONGEST_HANG_S)
+        self.kill()
+        self._restarted_at = time.monotonic()
+        self._start()
+
+    def stop(self) -> None:
+        self._orders.close()
+
+    def kill(self) -> None:
+        self.stop()
+        self._process.kill()
+        with contextlib.suppress(subprocess.TimeoutExpired):  # A device's driver can hold even a killed process.
+            self._process.wait(0.5)
+
+    def _start(self) -> None:
+        self.report: Report | None = None
+        self.silent_s, self.has_ended = 0.0, False
+        self._order: BaseModel | None = None
+        self._asked_at = time.monotonic()
+        self._lines: SimpleQueue[bytes] = SimpleQueue()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.{self.name}"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            bufsize=0,
             # Ctrl-C must reach only the supervisor, which stops the others in order. Each system ignores one of these.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def order(self, order: BaseModel) -> None:
-        assert self.process.stdin
-        # A child that has died is noticed by the end of its reports.
-        with contextlib.suppress(OSError, ValueError):
-            self.process.stdin.write(_line(order))
-
-    def stop(self) -> None:
-        assert self.process.stdin
-        self.process.stdin.close()
-
-    def kill(self) -> None:
-        self.stop()
-        self.process.kill()
-        self.process.wait()
-
-    def _listen(self) -> None:
-        assert self.process.stdout
-        try:
-            with self.process.stdout as lines:
-                for line in lines:
-                    self.reports.put(Report.model_validate(json.loads(line)))
-        finally:
-            self.reports.put(None)
+        assert self._process.stdin and self._process.stdout
+        self._orders = Sender(self._process.stdin)
+        threading.Thread(target=_listen, args=(self._process.stdout, self._lines), daemon=True).start()
 
 
-def _line(message: BaseModel) -> bytes:
-    # Not pydantic's own JSON, which refuses a file name that is not valid Unicode.
-    return json.dumps(message.model_dump(), default=str).encode() + b"\n"
-
-
-def take_order(kind: type[Order]) -> Order:
-    line = sys.stdin.buffer.readline()
-    if not line:
-        sys.exit()
-    return kind.model_validate(json.loads(line))
-
-
-def report(message: Report) -> None:
-    # With the supervisor gone, the case must still be finished.
-    with contextlib.suppress(OSError):
-        os.write(sys.stdout.fileno(), _line(message))
-
-
-def stop_signal() -> threading.Event:
-    stop = threading.Event()
-
-    def wait() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        stop.set()
-
-    threading.Thread(target=wait, daemon=True).start()
-    return stop
+def _listen(pipe: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+    with pipe:
+        for line in pipe:
+            lines.put(line)
+    lines.put(b"")

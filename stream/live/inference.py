@@ -1,146 +1,165 @@
-"""The inference process: runs the engine on each frame, stores the case, and publishes what to show."""
+"""The inference process: runs one case after another on the frames that come, and publishes what to show."""
 
-import threading
 import time
-from array import array
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future
 
 import cv2
 import numpy as np
 import zmq
 
 from ..bundle import Networks, open_bundle
-from ..case.record import Case, Latency
-from ..case.run import COMPLETE, STOPPED, CaseRun
-from ..engine.provisional import MEMORY_S, RunningMeasures
-from ..engine.track import Track
-from ..engine.windows import Window
+from ..case.reader import is_case, read_marks
+from ..case.record import COMPLETE, STOPPED, Header
+from ..case.writer import CaseWriter
+from ..engine.causal import Engine
+from ..engine.marks import Marks
 from ..errors import InputError
-from .child import report, stop_signal, take_order
-from .preview import attention_inset
-from .wire import CREDIT, CREDITS, POLL_MS, FrameFacts, InferenceOrder, Parcel, Report, Rolling, View, bind_loopback
+from .link import Link
+from .orders import InferenceOrder, InferenceReport
+from .pipes import Tie, run_child
+from .running import RunningCase
+from .view import View
+from .wire import Ask, Parcel, bind_loopback
 
-REFRESH_S = 0.25
-# After the order to stop, how long a silent capture process is given to send its last parcel.
-LAST_PARCEL_MS = 300
+FIRST_ANSWER_S = 5.0
 
 
-class LiveCase:
-    """A running case with its provisional figures."""
+class Inference:
+    def __init__(self, tie: Tie[InferenceOrder], networks: Networks) -> None:
+        self._tie, self._networks = tie, networks
+        context = zmq.Context()
+        self._link, self._views = Link(context, tie.order.keys), context.socket(zmq.PUB)
+        self._views.conflate = 1
+        self._address = bind_loopback(self._views)
+        self._case = self._resumed()
+        self._closing: list[RunningCase] = []
+        self._jpeg = b""
+        self._at_end = False
+        self._error: str | None = None
 
-    def __init__(self, order: InferenceOrder, networks: Networks, views: zmq.Socket) -> None:
-        self.run = CaseRun(order.out, order.case_name, order.source, networks, order.measures)
-        self.dropped = 0
-        self._networks, self._views = networks, views
-        self._running = RunningMeasures(networks, order.measures)
-        self._recent: deque[tuple[float, list[float]]] = deque()
-        self._rolling = Rolling()
-        self._refresh: Future[Rolling] | None = None
-        self._refresh_due_s = 0.0
-        self._latencies_ms = array("f")
-        self._published_at: deque[float] = deque(maxlen=120)
+    def serve(self) -> None:
+        tie, deadline = self._tie, time.perf_counter() + FIRST_ANSWER_S
+        while not tie.stop.is_set():
+            if received := self._link.receive(tie.order.frames_address, self._ask):
+                self._take(*received)
+            elif tie.order.keys and not tie.order.waits and self._link.heard_at < 0 < time.perf_counter() - deadline:
+                cause = "no answer; check the address, that `rhexis capture` runs, and that the keys are a pair"
+                raise InputError(f"{tie.order.source}: {cause}")
+            if tie.is_time_to_report():
+                self._report()
+        if self._case:
+            self._case.end(STOPPED)
+        self._report(waits=True)
 
-    def analyse(self, facts: FrameFacts, pixels: bytes, jpeg: bytes) -> None:
-        bundle = self._networks.bundle
-        picture = np.frombuffer(pixels, np.uint8).reshape(*bundle.tracker.picture_wh[::-1], 3)
-        arrival = self.run.engine.admit(facts.index, facts.time_s, facts.size_wh, lambda: picture)
-        frame, window = self.run.add(arrival, self.run.engine.perceive(arrival, picture))
-        if self._refresh and self._refresh.done():
-            self._rolling, self._refresh = self._refresh.result(), None
+    def _resumed(self) -> RunningCase | None:
+        if not (self._tie.order.running and is_case(self._tie.order.running[1])):
+            return None
+        number, folder = self._tie.order.running
+        idle_s = max(0, time.time() - max(table.stat().st_mtime for table in folder.glob("*.csv")))
+        case = RunningCase(number, CaseWriter.reopen(folder), self._networks, read_marks(folder))
+        case.last_at -= idle_s
+        return case
 
-        now = time.perf_counter()
-        self._latencies_ms.append(1000 * (now - facts.decoded_at))
-        self._published_at.append(now)
-        intervals = len(self._published_at) - 1
-        view = View(
-            time_s=frame.time_s,
-            size_wh=frame.size_wh,
-            limbus=frame.limbus,
-            pupil=frame.pupil,
-            tips=frame.tips,
-            rolling=self._rolling,
-            fps=intervals / (now - self._published_at[0]) if intervals else None,
-            latency_ms=self._latencies_ms[-1],
-            analysed=len(self._latencies_ms),
-            dropped=self.dropped,
+    def _ask(self) -> Ask:
+        order, so_far = self._tie.order, {}
+        if self._case and self._case.number == max(order.marks):
+            folder, (frame, time_s) = self._case.writer.folder, self._case.writer.last or (-1, None)
+            so_far = {"folder": folder and folder.name, "next_frame": frame + 1, "last_time_s": time_s}
+            so_far["idle_s"] = time.monotonic() - self._case.last_at
+        return Ask(
+            monitor=order.monitor,
+            case=max(order.marks),
+            picture=order.picture,
+            picture_wh=self._networks.bundle.tracker.picture_wh,
+            previews=order.previews,
+            **so_far,
         )
-        self._views.send(view.packed(jpeg))
 
-        self._recent.append((frame.time_s, frame.row()))
-        while self._recent[0][0] < frame.time_s - MEMORY_S:
-            self._recent.popleft()
-        # With a skill model, wait for a sampled frame: the attention map must be this picture's own.
-        if frame.time_s >= self._refresh_due_s and not self._refresh and (arrival.ticks or not bundle.manifest.skill):
-            self._refresh_due_s = frame.time_s + REFRESH_S
-            rows = [row for _, row in self._recent]
-            self._refresh = self.run.scorer.submit(self._roll, rows, window, picture, frame.size_wh)
+    def _take(self, parcel: Parcel, pictures: list[bytes]) -> None:
+        for drop in parcel.drops:
+            if case := self._case_numbered(drop.stamp.case):
+                case.drop(drop)
+        self._close_before(parcel.case)
+        self._at_end, self._error = parcel.at_end, parcel.error
+        if (facts := parcel.frame) and (case := self._case_numbered(facts.stamp.case)):
+            pixels, self._jpeg = pictures
+            if facts.is_review:
+                case.review(facts)
+            else:
+                case.analyse(facts, pixels, self._link.local_time(facts.decoded_at))
+            self._publish(case.view())
+        elif self._case and self._tie.order.file_name is not None:
+            self._case.rest()
+            # Again and again, since a subscriber that has only just joined has missed the last.
+            self._publish(self._case.view())
+        if parcel.at_end and self._case:
+            self._case.end(parcel.error or COMPLETE)
 
-    def finish(self, ended: str) -> Case:
-        p50, p99, worst = np.percentile(self._latencies_ms, [50, 99, 100]).astype(float).round(2).tolist()
-        return self.run.finish(ended, Latency(p50=p50, p99=p99, max=worst))
+    def _publish(self, view: View | None) -> None:
+        if view:
+            self._views.send(view.packed(self._jpeg))
 
-    def _roll(
-        self, rows: list[list[float]], window: Window | None, picture: np.ndarray, size_wh: tuple[int, int]
-    ) -> Rolling:
-        figures = self._running.update(Track(np.array(rows)), window)
-        inset = None if figures.attention_map is None else attention_inset(figures.attention_map, picture, size_wh)
-        return Rolling.model_validate(vars(figures) | {"attention": inset})
+    def _case_numbered(self, number: int) -> RunningCase | None:
+        """It begins with its first frame, so a source that cannot be read leaves no folder behind."""
+        self._close_before(number)
+        order = self._tie.order
+        if self._case is None and number == max(order.marks):
+            header = Header.new(order.source, order.parts, self._networks, order.measures, order.picture)
+            writer = CaseWriter(order.out, order.file_name or time.strftime("live-%Y%m%d-%H%M%S"), header)
+            self._case = RunningCase(number, writer, self._networks, order.marks.get(number, Marks()))
+            self._report()
+        return self._case if self._case and self._case.number == number else None
 
+    def _close_before(self, number: int) -> None:
+        if self._case and self._case.number < number:
+            self._case.run.set_marks(self._tie.order.marks.get(self._case.number, self._case.run.marks))
+            self._case.end(COMPLETE)
+            self._closing.append(self._case)
+            self._case = None
 
-def _parcels(frames: zmq.Socket, stop: threading.Event) -> Iterator[tuple[Parcel, list[bytes]]]:
-    """Up to and including the last. A credit goes back as each frame is finished with."""
-    for _ in range(CREDITS):
-        frames.send(CREDIT)
-    while True:
-        stopping = stop.is_set()
-        if frames.poll(LAST_PARCEL_MS if stopping else POLL_MS):
-            head, *pictures = frames.recv_multipart()
-            parcel = Parcel.model_validate_json(head)
-            yield parcel, pictures
-            if parcel.frame is None:
-                return
-            frames.send(CREDIT)
-        elif stopping:
-            yield Parcel(drops=[], stopped=True), []
-            return
-
-
-def serve(order: InferenceOrder, frames: zmq.Socket, views: zmq.Socket) -> None:
-    networks = Networks(open_bundle(order.model), order.device)
-    report(Report(address=bind_loopback(views), provider=networks.provider))
-    frames.connect(order.frames_address)
-    live, drops = None, []
-    for parcel, pictures in _parcels(frames, stop_signal()):
-        drops += parcel.drops
-        if live is None and parcel.frame:
-            # Only now, so that a source that cannot be read leaves no folder behind.
-            live = LiveCase(order, networks, views)
-            report(Report(folder=live.run.writer.folder))
-        while live and drops:
-            live.run.writer.add_drop(*drops.pop(0))
-            live.dropped += 1
-        if live and parcel.frame:
-            live.analyse(parcel.frame, *pictures)
-        else:
-            case = live and dict(live.finish(parcel.error or (STOPPED if parcel.stopped else COMPLETE)))
-            report(Report(case=case, error=parcel.error))
+    def _report(self, waits: bool = False) -> None:
+        current, send = self._case, self._tie.reports.send
+        cases = [*self._closing, *filter(None, [current])]
+        finished = [(case.number, case.tend(self._tie.order.marks.get(case.number), waits)) for case in cases]
+        for case in [case for case in self._closing if case.is_settled]:
+            case.run.close()
+            self._closing.remove(case)
+        at_end = self._at_end and all(case.is_settled for case in cases)
+        report = InferenceReport(address=self._address, provider=self._networks.provider, health=self._link.health)
+        if current:
+            writer = current.writer
+            report.running = writer.folder and (current.number, writer.folder)
+            report.analysed, report.analysed_to_s = writer.analysed, writer.last and writer.last[1]
+            report.unsaved, report.segments = writer.fault, [dict(segment) for segment in current.segments]
+        for number, case in finished:
+            if case:
+                send(report.model_copy(update={"finished": (number, dict(case))}), keep=True)
+        report.at_end, report.error = at_end, self._error if at_end else None
+        send(report)
 
 
-def main() -> None:
-    order = take_order(InferenceOrder)
+def _warm_networks(order: InferenceOrder) -> Networks:
+    """A GPU's first run takes seconds, which would pass for a hang."""
+    bundle = open_bundle(order.model)
+    if bundle.fingerprint != order.fingerprint:
+        raise InputError(f"{order.model}: the bundle has changed since the monitor started")
+    networks = Networks(bundle, order.device)
+    width, height = bundle.tracker.picture_wh
+    engine, picture = Engine(networks), np.zeros((height, width, 3), np.uint8)
+    engine.perceive(engine.admit(0, 0, (width, height), lambda: picture), picture)
+    if side := bundle.tracker.eye_crop:
+        networks.track(np.zeros((side, side, 3), np.uint8))
+    return networks
+
+
+def main(tie: Tie[InferenceOrder]) -> None:
     cv2.setNumThreads(1)
-    with zmq.Context() as context, context.socket(zmq.PAIR) as frames, context.socket(zmq.PUB) as views:
-        frames.linger = views.linger = 0
-        views.conflate = 1
-        try:
-            serve(order, frames, views)
-        except InputError as error:
-            report(Report(error=str(error)))
-        except OSError as error:
-            report(Report(error=f"{order.out}: the case cannot be saved: {error.strerror}"))
+    try:
+        networks = _warm_networks(tie.order)
+        tie.listen()
+        Inference(tie, networks).serve()
+    except InputError as error:
+        tie.reports.send(InferenceReport(error=str(error)))
 
 
 if __name__ == "__main__":
-    main()
+    run_child(InferenceOrder, main)

@@ -1,4 +1,4 @@
-"""The pictures that the browser page shows."""
+"""The pictures that travel with a frame, and those that the browser page shows."""
 
 import base64
 
@@ -7,13 +7,18 @@ import numpy as np
 
 from ..engine.letterbox import fitted_size
 from ..video import Frame
-from .wire import Attention
+from .view import Attention
+from .wire import Ask
 
 LARGEST_PREVIEW_WH = (960, 720)
 
 
-def preview_jpeg(frame: Frame) -> bytes:
-    return _jpeg(frame.resized(min(frame.size_wh, fitted_size(frame.size_wh, LARGEST_PREVIEW_WH))))
+def pictures_for(ask: Ask, frame: Frame, letterboxed: np.ndarray | None) -> list[bytes]:
+    return [b"" if letterboxed is None else letterboxed.tobytes(), preview_jpeg(frame) if ask.previews else b""]
+
+
+def preview_jpeg(frame: Frame, largest_wh: tuple[int, int] = LARGEST_PREVIEW_WH) -> bytes:
+    return jpeg(frame.resized(min(frame.size_wh, fitted_size(frame.size_wh, largest_wh))))
 
 
 def attention_inset(weights: np.ndarray, picture: np.ndarray, source_wh: tuple[int, int]) -> Attention:
@@ -23,9 +28,9 @@ def attention_inset(weights: np.ndarray, picture: np.ndarray, source_wh: tuple[i
     return Attention(
         weights=(weights / weights.max()).astype(float).round(2).tolist(),
         covers_wh=picture_wh,
-        jpeg_base64=base64.b64encode(_jpeg(picture[:height, :width])).decode(),
+        jpeg_base64=base64.b64encode(jpeg(picture[:height, :width])).decode(),
     )
 
 
-def _jpeg(rgb: np.ndarray) -> bytes:
+def jpeg(rgb: np.ndarray) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()

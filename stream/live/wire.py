@@ -1,111 +1,73 @@
-"""The messages between the monitor's processes. All are JSON and raw bytes; nothing is unpickled."""
+"""The messages between capture and inference. All are JSON and raw bytes; nothing is unpickled."""
 
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import zmq
-from pydantic import BaseModel
+from pydantic import Field
 
-from ...configs import MeasureSettings
-from ..bundle import Device
-from ..engine.geometry import Ellipse, Tip
+from ...configs import PictureSettings, Section
 
-CREDIT = b"+"
 # One frame is analysed while the next travels. More would only wait in a socket and grow old.
 CREDITS = 2
-POLL_MS = 50
+POLL_S = 0.05
+# A source or a process that is silent for this long is shown as such, which leaves time to do so within a second.
+SILENT_S = 0.6
+MAX_ASK_BYTES, MAX_PARCEL_BYTES = 1 << 16, 1 << 26
+
+Count = Annotated[int, Field(ge=0, le=10**8)]
+Side = Annotated[int, Field(gt=0, le=4096)]
 
 
-class CaptureOrder(BaseModel):
-    source: str
-    is_live: bool
-    speed: float | None  # None: as fast as frames are taken
-    picture_wh: tuple[int, int]
+class Ask(Section):
+    """A credit for one parcel. Each says everything, so a capture process that has just started can go on from it."""
+
+    version: Literal[1] = 1
+    monitor: str
+    case: Count
+    folder: Annotated[str, Field(pattern=r"^[\w-]+$")] | None = None
+    next_frame: Count = 0
+    last_time_s: float | None = None
+    idle_s: float = 0  # since that last frame
+    picture: PictureSettings
+    picture_wh: tuple[Side, Side]
     previews: bool
 
 
-class InferenceOrder(BaseModel):
-    frames_address: str
-    model: str
-    device: Device
-    measures: MeasureSettings
-    out: Path
-    case_name: str
-    source: str
-
-
-class Report(BaseModel):
-    """A line from a child process to the supervisor."""
-
-    address: str | None = None
-    provider: str | None = None
-    folder: Path | None = None
-    case: dict[str, Any] | None = None
-    error: str | None = None
+class Stamp(NamedTuple):
+    case: Count
+    frame: Count
+    time_s: float
 
 
 class Drop(NamedTuple):
-    frame: int
-    time_s: float
+    stamp: Stamp
     reason: str
 
 
-class FrameFacts(BaseModel):
-    index: int
-    time_s: float
+class FrameFacts(Section):
+    stamp: Stamp
     size_wh: tuple[int, int]
-    decoded_at: float  # perf_counter, which all processes of a machine share
+    decoded_at: float  # on the capture machine's perf_counter
+    is_review: bool = False  # it has been analysed before, and is only to be shown
 
 
-class Parcel(BaseModel):
-    """From capture to inference. With a frame, the letterboxed picture and a JPEG follow; without, it is the last."""
+class Health(Section):
+    trouble: str | None = None  # why there is no live picture
+    source_fps: float | None = None
+    is_recording: bool = False
+    unrecorded: str | None = None
 
-    drops: list[Drop]
+
+class Parcel(Section):
+    """The answer to one Ask. With a frame, the letterboxed picture and a JPEG follow."""
+
+    case: Count = 0
+    drops: list[Drop] = Field(default_factory=list)
     frame: FrameFacts | None = None
+    health: Health = Health()
+    at_end: bool = False
     error: str | None = None
-    stopped: bool = False
-
-
-class Attention(BaseModel):
-    """An attention map with the picture that it was computed from."""
-
-    weights: list[list[float]]
-    covers_wh: tuple[int, int]  # pixels of that picture
-    jpeg_base64: str
-
-
-class Rolling(BaseModel):
-    path_length_mm: float | None = None
-    speed_mm_s: float | None = None
-    tracked_fraction: float | None = None
-    unmeasured: str | None = None
-    working_tip: int | None = None
-    skill: dict[str, float] | None = None
-    withheld: str | None = None
-    attention: Attention | None = None
-
-
-class View(BaseModel):
-    """All that a display shows for one frame, so a display may skip any number of them."""
-
-    time_s: float
-    size_wh: tuple[int, int]
-    limbus: Ellipse | None
-    pupil: Ellipse | None
-    tips: dict[int, Tip]
-    rolling: Rolling
-    fps: float | None
-    latency_ms: float
-    analysed: int
-    dropped: int
-
-    def packed(self, jpeg: bytes) -> bytes:
-        """One line of JSON, then the JPEG: a conflating socket aborts on a message of several parts."""
-        return self.model_dump_json().encode() + b"\n" + jpeg
-
-    @classmethod
-    def unpack(cls, message: bytes) -> "View":
-        return cls.model_validate_json(message.partition(b"\n")[0])
+    sent_at: float = 0
 
 
 def bind_loopback(socket: zmq.Socket) -> str:

@@ -1,8 +1,21 @@
 """The one reader: any file, still or live source becomes upright, square-pixel frames with true times."""
 
-from .files import VIDEO_SUFFIXES, duration_s, read_frames, read_image
+from .files import SAME_TIME_S, VIDEO_SUFFIXES, duration_s, length_s, read_frame_near, read_frames, read_image, video_id
 from .frame import Frame
-from .live import read_live
+from .live import check_live_source, read_live
 from .redaction import redact
 
-__all__ = ["VIDEO_SUFFIXES", "Frame", "duration_s", "read_frames", "read_image", "read_live", "redact"]
+__all__ = [
+    "SAME_TIME_S",
+    "VIDEO_SUFFIXES",
+    "Frame",
+    "check_live_source",
+    "duration_s",
+    "length_s",
+    "read_frame_near",
+    "read_frames",
+    "read_image",
+    "read_live",
+    "redact",
+    "video_id",
+]

@@ -7,6 +7,7 @@ from fractions import Fraction
 import av.error
 from av import Packet, VideoFrame, VideoStream
 
+from ...configs import PictureSettings
 from .colour import settle_colour_matrix
 from .layout import Layout, layout_of
 from .refusal import Refusal, check_size
@@ -28,10 +29,11 @@ class Decoded:
 
 
 class Decoder:
-    """Decodes one stream from its start."""
+    """Decodes one stream: first from its start, and then from wherever it has been sought to."""
 
-    def __init__(self, stream: VideoStream, is_still: bool = False) -> None:
-        self._stream = stream
+    def __init__(self, stream: VideoStream, site: PictureSettings, is_still: bool = False) -> None:
+        self._stream, self._site = stream, site
+        self._is_at_start = True
         self._codec = stream.codec_context
         self._is_still = is_still
         # With more threads, FFmpeg hides errors and conceals damage differently from one machine to the next.
@@ -48,6 +50,7 @@ class Decoder:
 
     def decode(self, packets: Iterable[Packet]) -> Iterator[Decoded]:
         layout, stored_size, in_first_group = None, None, True
+        self._opening = self._first_key = None
         for picture in self._pictures(packets):
             is_first = layout is None
             in_first_group = in_first_group and (is_first or not picture.key_frame)
@@ -59,7 +62,7 @@ class Decoder:
                 stored_size = (picture.width, picture.height)
                 check_size(*stored_size)
                 pixel_aspect = self._container_aspect or self._codec.sample_aspect_ratio or Fraction(1)
-                layout = layout_of(picture, pixel_aspect, is_single_field)
+                layout = layout_of(picture, pixel_aspect, is_single_field, self._site)
             settle_colour_matrix(picture, self._is_still)
             yield Decoded(
                 picture,
@@ -73,9 +76,10 @@ class Decoder:
             raise Refusal(f"no picture can be decoded: its {self._codec.name} data is damaged or missing")
 
     def _pictures(self, packets: Iterable[Packet]) -> Iterator[VideoFrame]:
-        for index, packet in enumerate(packets):
-            if index == 0 and self._lacks_presentation_time(packet):
+        for packet in packets:
+            if self._is_at_start and self._lacks_presentation_time(packet):
                 self._stamped_in_decoding_order = True
+            self._is_at_start = False
             if self._first_key is None:
                 self._codec.flush_buffers()  # Before a key frame, some decoders paint on grey.
             pictures = self._decode_packet(packet)

@@ -1,19 +1,25 @@
 """Reading videos and stills from files."""
 
+import hashlib
+import math
 import os
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import av
 from av import VideoStream
 from av.container import InputContainer
 
-from .decoding import Decoder
+from ...configs import WHOLE_PICTURE, PictureSettings
 from .filtering import upright_frames
 from .frame import Frame
 from .opening import open_file
 from .refusal import Refusal
-from .streams import clock_may_jump, read_packets, tells_time, video_stream
-from .timeline import place_in_time
+from .seeking import pictures_near, timed_pictures
+from .streams import tells_time, video_stream
+from .timeline import Timed
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".mxf", ".dv", ".ogv"}
@@ -21,15 +27,36 @@ VIDEO_SUFFIXES = frozenset(
 )
 
 _STILL_BRANDS = ("avif", "heic", "heix", "mif1")  # Stills in an MP4 container.
+# Stored times have six decimals, so a frame this near a bound is on it.
+SAME_TIME_S = 1e-6
+_LEAD_S = 0.1  # The deinterlacer needs the picture before.
 
 
-def read_frames(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
-    """Yield a video's frames in order. Iterating raises `InputError` if the file cannot be used."""
+def read_frames(
+    path: str | os.PathLike[str],
+    start_s: float = 0.0,
+    end_s: float = math.inf,
+    picture: PictureSettings = WHOLE_PICTURE,
+) -> Generator[Frame, None, None]:
+    """A video's frames in order, from `start_s` to before `end_s`. Iterating raises `InputError` for a bad file."""
+    with _pictures(path, start_s - _LEAD_S, picture) as pictures:
+        for frame in upright_frames(pictures):
+            if frame.time >= end_s - SAME_TIME_S:
+                return
+            if frame.time >= start_s - SAME_TIME_S:
+                yield frame
+
+
+def read_frame_near(path: str | os.PathLike[str], time_s: float, picture: PictureSettings) -> Frame:
+    """The key frame at or before this time, which is quickest to get; in a file that cannot seek, the next frame."""
     with open_file(path) as container:
-        yield from _frames(container, _moving_stream(container))
+        sought = pictures_near(path, _moving_stream(container), time_s, picture)
+        if sought:
+            return next(upright_frames(sought))
+    return next(read_frames(path, time_s, picture=picture), None) or next(read_frames(path, picture=picture))
 
 
-def read_image(path: str | os.PathLike[str]) -> Frame:
+def read_image(path: str | os.PathLike[str], picture: PictureSettings = WHOLE_PICTURE) -> Frame:
     """Read a still image, upright. Raises `InputError` for anything else."""
     with open_file(path) as container:
         if not container.streams.video:
@@ -37,7 +64,7 @@ def read_image(path: str | os.PathLike[str]) -> Frame:
         stream = video_stream(container)
         if not _is_still(stream):
             raise Refusal("it is a video, not a still image")
-        return next(_frames(container, stream))
+        return next(upright_frames(timed_pictures(stream, picture, is_still=True)))
 
 
 def duration_s(path: str | os.PathLike[str]) -> float | None:
@@ -49,10 +76,29 @@ def duration_s(path: str | os.PathLike[str]) -> float | None:
         return container.duration / av.time_base if container.duration and container.duration > 0 else None
 
 
-def _frames(container: InputContainer, stream: VideoStream) -> Generator[Frame, None, None]:
-    packets = (packet for packet in read_packets(container) if packet.stream_index == stream.index)
-    pictures = Decoder(stream, _is_still(stream)).decode(packets)
-    yield from upright_frames(place_in_time(pictures, clock_may_jump(stream)))
+def length_s(path: str | os.PathLike[str]) -> float:
+    """When the last frame ends, found by decoding it."""
+    with _pictures(path, (duration_s(path) or 0) - 1, WHOLE_PICTURE) as pictures:
+        (last,) = deque(pictures, maxlen=1)
+    return round(last.time_s + last.interval_s, 6)
+
+
+def video_id(path: Path) -> str:
+    """Tells videos apart by content, since a file can be renamed, and its name may be a patient's."""
+    with path.open("rb") as file:
+        return "video-" + hashlib.sha256(file.read(1 << 20) + str(path.stat().st_size).encode()).hexdigest()[:8]
+
+
+@contextmanager
+def _pictures(path: str | os.PathLike[str], from_s: float, picture: PictureSettings) -> Iterator[Iterator[Timed]]:
+    """From this time or earlier."""
+    if from_s > 0:
+        with open_file(path) as container:
+            if sought := pictures_near(path, _moving_stream(container), from_s, picture):
+                yield sought
+                return
+    with open_file(path) as container:
+        yield timed_pictures(_moving_stream(container), picture)
 
 
 def _moving_stream(container: InputContainer) -> VideoStream:

@@ -2,7 +2,7 @@
 
 import threading
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from av import VideoFrame
@@ -28,13 +28,17 @@ _scalers = _Scalers()
 class Frame:
     """One upright picture, safe to convert on any thread.
 
-    `time` is in seconds from the first frame, and `size_wh` is the size in square pixels.
+    `time` is in seconds from the first frame, and `size_wh` is the size in square pixels. Where a site crops the
+    picture, `origin_xy` is the crop's corner in the whole one.
     """
 
-    __slots__ = ("_picture", "_rgb", "size_wh", "time")
+    __slots__ = ("_picture", "_rgb", "origin_xy", "size_wh", "time")
 
-    def __init__(self, picture: VideoFrame, time: float, size_wh: tuple[int, int]) -> None:
+    def __init__(
+        self, picture: VideoFrame, time: float, size_wh: tuple[int, int], origin_xy: tuple[float, float] = (0, 0)
+    ) -> None:
         self.time = time
+        self.origin_xy = origin_xy
         self.size_wh = size_wh
         self._picture = picture
         self._rgb: NDArray[np.uint8] | None = None
@@ -64,6 +68,16 @@ class Frame:
         scaled = scaler.reformat(picture, width, height, "rgb24", interpolation=_AREA_AVERAGE, threads=1)
         # Always a copy: rows may be padded, and an RGB source comes back as the decoder's own buffer.
         return np.array(scaled.to_ndarray(), dtype=np.uint8, order="C")
+
+    def for_encoder(self, size_wh: tuple[int, int]) -> VideoFrame:
+        """A 4:2:0 picture of this size. Most sources are that already, and cost no conversion."""
+        picture = self._picture
+        scaler = _scalers.for_conversion(picture.width, picture.height, picture.format.name, *size_wh, "yuv420p")
+        # Otherwise a picture keeps its own matrix and range, which the encoder is told.
+        colour: dict[str, Any] = (
+            {"dst_colorspace": "itu601", "dst_color_range": "MPEG"} if picture.format.is_rgb else {}
+        )
+        return scaler.reformat(picture, *size_wh, "yuv420p", threads=1, **colour)
 
     def __repr__(self) -> str:
         return f"Frame(time={self.time:.3f}, size_wh={self.size_wh})"

@@ -1,11 +1,13 @@
 """How a stored picture is meant to be shown: which view, which way up and in what shape."""
 
+import math
 import struct
 from dataclasses import dataclass
 from fractions import Fraction
 
 from av import VideoFrame
 
+from ...configs import PictureSettings
 from .refusal import Refusal, check_size
 
 Filter = tuple[str, str]  # An FFmpeg filter's name and arguments.
@@ -25,14 +27,16 @@ class Layout:
 
     filters: tuple[Filter, ...]
     size_wh: tuple[int, int]
+    origin_xy: tuple[float, float]  # where a crop begins in the whole upright picture
 
 
-def layout_of(picture: VideoFrame, pixel_aspect: Fraction, is_single_field: bool = False) -> Layout:
+def layout_of(picture: VideoFrame, pixel_aspect: Fraction, is_single_field: bool, site: PictureSettings) -> Layout:
     width, height, filters = picture.width, picture.height, []
     if view := _left_view(picture):
         width, height, left, top = view
         filters.append(("crop", f"{width}:{height}:{left}:{top}"))
 
+    stored_wh = width, height
     aspect = width * pixel_aspect / height
     if view or is_single_field:
         aspect = _unsqueezed(aspect)
@@ -43,12 +47,28 @@ def layout_of(picture: VideoFrame, pixel_aspect: Fraction, is_single_field: bool
     transposed, mirrored, upside_down = _orientation(picture)
     if transposed:
         filters.append(("transpose", "cclock_flip"))
-        width, height = height, width
+        width, height, stored_wh = height, width, (stored_wh[1], stored_wh[0])
     if mirrored:
         filters.append(("hflip", ""))
     if upside_down:
         filters.append(("vflip", ""))
-    return Layout(tuple(filters), (width, height))
+
+    for mask in site.masks:
+        filters.append(("drawbox", "w={}:h={}:x={}:y={}:color=black:t=fill".format(*_covering(mask, stored_wh))))
+    kept_width, kept_height, left, top = kept = _covering(site.crop, stored_wh)
+    if (kept_width, kept_height) != stored_wh:
+        filters.append(("crop", "{}:{}:{}:{}:exact=1".format(*kept)))
+    across, down = width / stored_wh[0], height / stored_wh[1]
+    size_wh = max(1, round(kept_width * across)), max(1, round(kept_height * down))
+    return Layout(tuple(filters), size_wh, (left * across, top * down))
+
+
+def _covering(box: tuple[float, float, float, float], size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
+    """Width, height, left and top of the pixels under a box, in whole pairs since two share a colour."""
+    pairs = [round(share * size / 2, 3) for share, size in zip(box, size_wh * 2, strict=True)]
+    left, top = (min(2 * math.floor(edge), size - 1) for edge, size in zip(pairs[:2], size_wh, strict=True))
+    right, bottom = (min(2 * math.ceil(edge), size) for edge, size in zip(pairs[2:], size_wh, strict=True))
+    return max(1, right - left), max(1, bottom - top), left, top
 
 
 def _left_view(picture: VideoFrame) -> tuple[int, int, int, int] | None:

@@ -1,20 +1,19 @@
 """Reading from a network stream or a capture device."""
 
 import errno
-import re
-import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic, perf_counter
-from typing import NamedTuple
 
 import av.error
 from av import Packet
 from av.container import InputContainer
 
+from ...configs import WHOLE_PICTURE, CaptureSettings, PictureSettings
 from ..errors import InputError
 from .decoding import Decoded, Decoder
+from .devices import open_device
 from .filtering import upright_frames
 from .frame import Frame
 from .redaction import redact
@@ -32,17 +31,37 @@ _SHORT_PROBE = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _NETWORK_ONLY = {"protocol_whitelist": ",".join((*_SCHEMES, "rtp", "tls", "crypto", "httpproxy"))}
 _URL_OPTIONS = _SHORT_PROBE | _NETWORK_ONLY | FOLLOW_RENUMBERED_STREAMS
 _HANG_UPS = (errno.ECONNRESET, errno.EPIPE, errno.EIO)  # HTTP and RTMP report a closed connection as EIO.
+_FASTEST_MODE = CaptureSettings()
 
 
-class _Address(NamedTuple):
-    name: str
-    device_format: str | None  # None for a URL.
-
-
-def read_live(source: str) -> Generator[Frame, None, None]:
-    """Yield frames from a URL or a capture device until it hangs up. A stall or failure raises `InputError`."""
+def check_live_source(source: str) -> None:
+    """Refuse what could never be a live source, as against one that is only switched off."""
     try:
-        yield from _frames(_address_of(source))
+        _url_of(source)
+    except Refusal as refusal:
+        raise InputError(f"{redact(source)}: {refusal}") from None
+
+
+def serves_several(source: str) -> bool:
+    """Whether a second connection can be opened beside the first, as it cannot to a device or a UDP port."""
+    return "://" in source and not source.lower().startswith("udp")
+
+
+def read_live(
+    source: str,
+    picture: PictureSettings = WHOLE_PICTURE,
+    mode: CaptureSettings = _FASTEST_MODE,
+    on_data: Callable[[], None] = lambda: None,
+) -> Generator[Frame, None, None]:
+    """Yield frames from a URL or a capture device until it hangs up. A stall or failure raises `InputError`.
+
+    `mode` applies to a device. `on_data` hears of each packet, with or without a picture.
+    """
+    try:
+        url = _url_of(source)
+        with _open(url, None, _URL_OPTIONS) if url else open_device(source, mode, _open_device) as container:
+            pictures = _Receiver(container, url is not None, on_data).pictures(picture)
+            yield from upright_frames(place_in_time(pictures, clock_may_jump=True))
         return
     except Refusal as refusal:
         cause = str(refusal)
@@ -54,32 +73,30 @@ def read_live(source: str) -> Generator[Frame, None, None]:
     raise InputError(f"{redact(source)}: {cause}")
 
 
-def _address_of(source: str) -> _Address:
+def _url_of(source: str) -> str | None:
+    """None for a device."""
     scheme, is_url, rest = source.partition("://")
     if is_url and scheme.lower() in _SCHEMES:
-        return _Address(f"{scheme.lower()}://{rest}", None)
+        return f"{scheme.lower()}://{rest}"
     if scheme.lower() == "file" or (not is_url and Path(source).is_file()):
         raise Refusal("it is a file, not a live source; play it with `rhexis replay`")
     if is_url:
         raise Refusal(f"expected a URL that starts with one of {', '.join(_SCHEMES)}")
-    if sys.platform == "win32":
-        return _Address(f"video={source.removeprefix('video=')}", "dshow")
-    if sys.platform == "darwin":
-        return _Address(source, "avfoundation")
-    device = f"/dev/video{source}" if re.fullmatch(r"[0-9]+", source) else source
-    if not Path(device).is_char_device():
-        raise Refusal("there is no such capture device; expected a URL, /dev/videoN or its number N")
-    return _Address(device, "v4l2")
+    return None
 
 
-def _open(address: _Address) -> InputContainer:
+def _open_device(name: str, device_format: str, options: dict[str, str]) -> InputContainer:
+    return _open(name, device_format, _SHORT_PROBE | options)
+
+
+def _open(name: str, device_format: str | None, options: dict[str, str]) -> InputContainer:
     started_s = monotonic()
     try:
         return av.open(
-            address.name,
+            name,
             "r",
-            format=address.device_format,
-            container_options=_SHORT_PROBE if address.device_format else _URL_OPTIONS,
+            format=device_format,
+            container_options=options,
             metadata_errors="replace",
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
         )
@@ -90,24 +107,18 @@ def _open(address: _Address) -> InputContainer:
         raise Refusal(f"it cannot be opened ({error.strerror})") from None
 
 
-def _frames(address: _Address) -> Iterator[Frame]:
-    with _open(address) as container:
-        pictures = _Receiver(container, is_network=address.device_format is None).pictures()
-        yield from upright_frames(place_in_time(pictures, clock_may_jump=True))
-
-
 class _Receiver:
     """Decodes a live container, and gives up if data keeps coming but pictures do not."""
 
-    def __init__(self, container: InputContainer, is_network: bool) -> None:
-        self._container = container
+    def __init__(self, container: InputContainer, is_network: bool, on_data: Callable[[], None]) -> None:
+        self._container, self._on_data = container, on_data
         self._stream = video_stream(container)
         self._is_network = is_network
         self._waiting_since_s = monotonic()
 
-    def pictures(self) -> Iterator[Decoded]:
+    def pictures(self, site: PictureSettings) -> Iterator[Decoded]:
         timed_by_arrival = not tells_time(self._stream)  # As with the bare JPEGs of a web camera.
-        for decoded in Decoder(self._stream).decode(self._packets()):
+        for decoded in Decoder(self._stream, site).decode(self._packets()):
             stamp_s = perf_counter() if timed_by_arrival else decoded.stamp_s
             yield replace(decoded, stamp_s=stamp_s, lost_before_s=0.0)
             self._waiting_since_s = monotonic()
@@ -118,6 +129,7 @@ class _Receiver:
                 if monotonic() - self._waiting_since_s > PICTURE_TIMEOUT_S:
                     raise Refusal(f"the source stalled: data came, but no picture for {PICTURE_TIMEOUT_S:g} s")
                 if packet.stream_index == self._stream.index:
+                    self._on_data()
                     yield packet
         except av.error.FFmpegError as error:
             if not (self._is_network and error.errno in _HANG_UPS):

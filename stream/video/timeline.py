@@ -18,9 +18,14 @@ class Timed(NamedTuple):
     interval_s: float  # The usual distance between frames about here.
 
 
-def place_in_time(pictures: Iterable[Decoded], clock_may_jump: bool) -> Iterator[Timed]:
-    """Time each picture. One with a surprising stamp waits for the next, which tells a bad stamp from a jump."""
-    clock = _Clock(clock_may_jump)
+def place_in_time(
+    pictures: Iterable[Decoded], clock_may_jump: bool, zero_stamp_s: float | None = None
+) -> Iterator[Timed]:
+    """Time each picture. One with a surprising stamp waits for the next, which tells a bad stamp from a jump.
+
+    After a seek, `zero_stamp_s` is what the source's clock read at time 0.
+    """
+    clock = _Clock(clock_may_jump, zero_stamp_s)
     doubtful = None
     for decoded in pictures:
         if doubtful is not None:
@@ -35,10 +40,10 @@ def place_in_time(pictures: Iterable[Decoded], clock_may_jump: bool) -> Iterator
 
 
 class _Clock:
-    def __init__(self, may_jump: bool) -> None:
+    def __init__(self, may_jump: bool, zero_stamp_s: float | None) -> None:
         self._may_jump = may_jump
         self._last: Timed | None = None
-        self._zero_stamp_s: float | None = None  # What the source's clock read at time 0.
+        self._zero_stamp_s = zero_stamp_s
         self._recent_steps_s: deque[float] = deque(maxlen=5)
 
     def is_surprised_by(self, stamp_s: float | None) -> bool:
@@ -48,7 +53,9 @@ class _Clock:
         return not _SHORTEST_STEP_S < step_s <= _LONGEST_REGULAR_STEP * self._last.interval_s
 
     def place(self, decoded: Decoded, following_stamp_s: float | None = None) -> Timed:
-        if self._last is None:
+        if self._last is None and self._zero_stamp_s is not None and decoded.stamp_s is not None:
+            time_s = decoded.stamp_s - self._zero_stamp_s
+        elif self._last is None:
             time_s = decoded.lost_before_s
         else:
             time_s = self._last.time_s + self._true_step(decoded.stamp_s, following_stamp_s, self._last.interval_s)

@@ -1,97 +1,90 @@
-// Receives the case's facts and its views, and keeps the page true to them.
+// Receives the monitor's facts and views, and keeps the page true to them.
 
-import { drawAttention, drawFrame } from "./overlay.js";
+import { showMarks } from "./editor.js";
+import { clearFigures, showFigures, showStored } from "./figures.js";
+import { bindKeys } from "./keys.js";
+import { drawFrame } from "./overlay.js";
+import { element, fixed, write } from "./page.js";
+import { showPosition, showTransport } from "./transport.js";
 
-const STALE_MS = 900;
+const STALE_MS = 800;
+const RETRY_MS = 500;
 const NEWLINE = 10;
 
-const element = (id) => document.getElementById(id);
-const fixed = (value, digits, factor = 1) => (value == null ? "–" : (value * factor).toFixed(digits));
-const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
-
 let facts = {};
-let shownAttention;
-let staleTimer;
+let view;
+let socket;
+let [toldAt, shownAt] = [performance.now(), -Infinity];
 
-function write(texts) {
-  for (const [id, text] of Object.entries(texts)) {
-    if (element(id).textContent !== (text ?? "")) element(id).textContent = text ?? "";
+// The page's state, its name, and why it has no live picture.
+function condition() {
+  if (facts.ended) return facts.failed ? ["failed", "Stopped", facts.ended] : ["ended", facts.ended];
+  if (!facts.mode) return ["waiting", "Starting"];
+  if (socket.readyState !== WebSocket.OPEN) return ["stale", "The monitor has stopped"];
+  if (performance.now() - toldAt > STALE_MS) return ["stale", "The monitor does not answer"];
+  if (facts.trouble || performance.now() - shownAt > STALE_MS) {
+    return view ? ["stale", "No picture is arriving", facts.trouble] : ["waiting", "Starting", facts.trouble];
   }
+  if (facts.at_end) return ["ended", "Ended"];
+  return ["running", facts.playback?.paused ? "Paused" : facts.mode];
 }
 
-function setState(state, text) {
-  clearTimeout(staleTimer);
+function showState() {
+  const [state, name, cause] = condition();
+  const hasPicture = state === "running" || state === "ended";
   document.body.dataset.state = state;
-  write({ state: text });
-}
+  write({ state: name, "trouble-title": hasPicture ? "" : name, "trouble-cause": cause });
+  if (state === "running") showFigures(view, facts);
+  else if ((state === "ended" || state === "failed") && facts.segments?.length) showStored(facts.segments.at(-1), facts);
+  else clearFigures();
 
-function showFigures({ time_s, path_length_mm, speed_mm_s, tracked_fraction, unmeasured, skill, withheld }) {
-  write({
-    time: clock(time_s),
-    path: fixed(path_length_mm, 1),
-    speed: fixed(speed_mm_s, 1),
-    tracked: fixed(tracked_fraction, 0, 100),
-    unmeasured: unmeasured && `No path: ${unmeasured}.`,
-    withheld: withheld && `No score: ${withheld}.`,
-  });
-  element("scores").hidden = !skill;
-  for (const [model, expert] of Object.entries(skill ?? {})) {
-    element(`${model}-bar`).value = expert;
-    write({ [model]: expert.toFixed(2) });
-  }
-}
-
-function showHealth(fps, delay_ms, dropped) {
-  const parts = [`${fixed(fps, 1)} fps`, `delay ${fixed(delay_ms, 0)} ms`, `${dropped} dropped`];
-  write({ health: [...parts, facts.device, `model ${facts.model}`].join("  ·  ") });
+  const pace = [`source ${fixed(facts.source_fps, 1)} fps`, `analysed ${fixed(view?.fps, 1)} fps`];
+  const live = state === "running" ? [...pace, `delay ${fixed(view.latency_ms, 0)} ms`] : [];
+  const parts = [...live, view && `${view.dropped} dropped`, facts.device, facts.model && `model ${facts.model}`];
+  write({ health: parts.filter(Boolean).join("  ·  ") });
 }
 
 async function showView(message) {
   const bytes = new Uint8Array(message);
   const split = bytes.indexOf(NEWLINE);
-  const view = JSON.parse(new TextDecoder().decode(bytes.subarray(0, split)));
   const picture = await createImageBitmap(new Blob([bytes.subarray(split + 1)]));
+  view = JSON.parse(new TextDecoder().decode(bytes.subarray(0, split)));
+  shownAt = performance.now();
   drawFrame(element("video"), picture, view);
   picture.close();
-  if (facts.ended || socket.readyState !== WebSocket.OPEN) return;
-
-  setState("running", facts.mode);
-  staleTimer = setTimeout(() => setState("stale", "No picture is arriving"), STALE_MS);
-  showFigures({ time_s: view.time_s, ...view.rolling });
-  showHealth(view.fps, view.latency_ms, view.dropped);
-  const { attention } = view.rolling;
-  element("inset").hidden = !attention;
-  if (attention && attention.jpeg_base64 !== shownAttention) {
-    shownAttention = attention.jpeg_base64;
-    await drawAttention(element("attention-map"), attention);
-  }
+  showPosition(view.time_s);
 }
 
 function showFacts() {
-  write({ source: facts.source, notice: facts.notice });
-  if (!facts.ended) return;
-  if (!facts.case) return setState("stale", facts.ended);
-  setState(facts.failed ? "failed" : "ended", facts.ended);
-  const [{ measures, skill, withheld }] = facts.case.segments;
-  const { duration_s: time_s, mean_speed_mm_s: speed_mm_s, withheld: unmeasured } = measures;
-  showFigures({ ...measures, time_s, speed_mm_s, unmeasured, skill, withheld });
-  showHealth(facts.case.fps, facts.case.latency_ms?.p50, facts.case.frames.dropped);
-  write({ "speed-name": "Mean speed", validation: facts.validation });
-  for (const label of document.querySelectorAll(".standing")) label.textContent = "whole case";
-  element("inset").hidden = true;
+  toldAt = performance.now();
+  write({ source: facts.source, notice: facts.notice, alarms: facts.alarms?.join("\n") });
+  element("recording").hidden = !facts.is_recording || Boolean(facts.unrecorded || facts.trouble || facts.ended);
+  element("next_case").hidden = facts.mode !== "Live";
+  bindKeys(facts);
+  if (!facts.marks) return;
+  showMarks(facts, view?.case === facts.case ? view.time_s : 0);
+  showTransport(facts);
 }
 
-const socket = new WebSocket(`ws://${location.host}/views`);
-socket.binaryType = "arraybuffer";
-socket.onmessage = async ({ data }) => {
-  if (typeof data === "string") {
-    facts = JSON.parse(data);
-    return showFacts();
-  }
-  try {
-    await showView(data);
-  } finally {
-    if (socket.readyState === WebSocket.OPEN) socket.send("painted");
-  }
-};
-socket.onclose = () => facts.ended || setState("stale", "The monitor has stopped");
+function connect() {
+  socket = new WebSocket(`ws://${location.host}/views`);
+  socket.binaryType = "arraybuffer";
+  socket.onmessage = async ({ data, target }) => {
+    try {
+      if (typeof data === "string") {
+        facts = JSON.parse(data);
+        showFacts();
+      } else {
+        await showView(data);
+      }
+      showState();
+    } finally {
+      if (typeof data !== "string" && target.readyState === WebSocket.OPEN) target.send("painted");
+    }
+  };
+  // A tablet's network comes and goes.
+  socket.onclose = () => facts.ended || setTimeout(connect, RETRY_MS);
+}
+
+connect();
+setInterval(showState, 100);

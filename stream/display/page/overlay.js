@@ -1,14 +1,21 @@
-// Draws a frame with its own results on it, and the attention inset.
+// Draws a frame with its own results on it, the attention inset and the score's history.
 
 const TRAIL_S = 2;
 const TRAIL_SMOOTHING_S = 0.05;
 const WORKING = "#56d4ff";
+const HISTORY_S = 60;
 const OTHER = "#ffffff";
 
 // Each tip's recent places in the eye's coordinates, so that a trail moves with the eye.
 const trails = new Map();
 
+let trailedTo_s = 0;
+
 function extendTrails({ time_s, tips, limbus }) {
+  if (time_s === trailedTo_s && trails.size) return;
+  // After a seek or a gap, a line from the last place would be a path that the tip never took.
+  if (!(time_s > trailedTo_s && time_s - trailedTo_s < 0.5)) trails.clear();
+  trailedTo_s = time_s;
   for (const [id, [x, y]] of Object.entries(tips)) {
     const [centreX, centreY, diameter] = limbus;
     if (!trails.has(id)) trails.set(id, []);
@@ -44,7 +51,7 @@ export function drawFrame(canvas, picture, view) {
   if (!view.limbus) return;
 
   const [width, height] = view.size_wh;
-  const unit = height / 320;
+  const unit = height / 280;
   context.scale(picture.width / width, picture.height / height);
   context.translate(0.5, 0.5);
   for (const [x, y, long, short, angle] of [view.limbus, view.pupil].filter(Boolean)) {
@@ -52,9 +59,9 @@ export function drawFrame(canvas, picture, view) {
   }
   const [centreX, centreY, diameter] = view.limbus;
   for (const [id, [x, y]] of Object.entries(view.tips)) {
-    const colour = Number(id) === view.rolling.working_tip ? WORKING : OTHER;
+    const colour = Number(id) === view.figures.working_tip ? WORKING : OTHER;
     stroke(context, `${colour}c0`, 1.5 * unit, () => {
-      for (const place of trails.get(id)) context.lineTo(centreX + place.x * diameter, centreY + place.y * diameter);
+      for (const place of trails.get(id) ?? []) context.lineTo(centreX + place.x * diameter, centreY + place.y * diameter);
     });
     const ring = () => context.arc(x, y, 6 * unit, 0, 2 * Math.PI);
     stroke(context, "#000000a0", 3.2 * unit, ring);
@@ -72,4 +79,24 @@ export async function drawAttention(canvas, { weights, covers_wh, jpeg_base64 })
   context.fillStyle = "#00000060";
   context.fillRect(0, 0, picture.width, picture.height);
   context.drawImage(glow, 0, 0, ...covers_wh);
+}
+
+export function drawHistory(canvas, history) {
+  const [width, height, margin] = [400, 300, 8];
+  const context = resize(canvas, width, height);
+  const y = (score) => margin + (1 - score) * (height - 2 * margin);
+  context.clearRect(0, 0, width, height);
+  context.setLineDash([]);
+  stroke(context, "#4a5564", 2, () => [0, 0.5, 1].forEach((level) => context.rect(0, y(level), width, 0)));
+  const from_s = Math.max(history[0][0], history.at(-1)[0] - HISTORY_S);
+  const span_s = Math.max(history.at(-1)[0] - from_s, 10);
+  for (const [model, colour, dashes] of [[2, OTHER, [10, 8]], [1, WORKING, []]]) {
+    context.setLineDash(dashes);
+    stroke(context, colour, 6, () => {
+      history.forEach((scores, index) => {
+        const isJoined = index && scores[0] - history[index - 1][0] < 2;
+        context[isJoined ? "lineTo" : "moveTo"](((scores[0] - from_s) / span_s) * width, y(scores[model]));
+      });
+    });
+  }
 }

@@ -6,6 +6,7 @@ import pytest
 from rhexis.configs import load_settings
 from rhexis.stream.engine.geometry import Ellipse, Tip
 from rhexis.stream.engine.identities import Identities
+from rhexis.stream.engine.marks import Marks
 from rhexis.stream.engine.perception import Percept
 from rhexis.stream.engine.provisional import MEMORY_S, RunningMeasures
 from rhexis.stream.engine.summary import summarise
@@ -32,8 +33,14 @@ def track_of(tips_mm, fps=60, seconds=20, camera=lambda _: (320 + 240j, 25), jit
     return Track(np.array(rows))
 
 
+def whole_segment(track, networks="no networks"):
+    end_s = track.times_s[-1] + track.frame_interval_s
+    (segment,) = summarise(lambda *_: track, [], Marks(), end_s, SETTINGS, networks)
+    return segment
+
+
 def measures_of(*arguments, **options):
-    return summarise(track_of(*arguments, **options), [], SETTINGS, None)[0]["measures"]
+    return whole_segment(track_of(*arguments, **options))["measures"]
 
 
 def shaky_camera(time_s):
@@ -94,7 +101,7 @@ def test_a_short_gap_is_bridged_and_counted():
 def test_a_doubtful_peak_that_wanders_does_not_outrank_a_tip_at_rest():
     track = track_of(lambda t: [1, 4.5 + 0.5j * np.sin(5 * t)])
     track.column("tip2_confidence")[:] = 0.5
-    assert summarise(track, [], SETTINGS, None)[0]["measures"]["path_length_mm"] == 0
+    assert whole_segment(track)["measures"]["path_length_mm"] == 0
 
 
 def test_a_peak_in_the_wound_is_no_working_tip():
@@ -183,7 +190,7 @@ def test_jitter_of_any_size_gives_the_right_path_or_none(fps, jitter_mm):
 def test_a_peak_that_stays_faint_is_not_tracked():
     track = track_of(lambda t: [circling(t)])
     track.column("tip1_confidence")[30:] = 0.3
-    assert "tracked steadily" in summarise(track, [], SETTINGS, None)[0]["measures"]["withheld"]
+    assert "tracked steadily" in whole_segment(track)["measures"]["withheld"]
 
 
 def test_a_tip_lost_over_the_capsule_has_not_left_the_eye():
@@ -226,7 +233,7 @@ def test_a_single_frame_gives_no_path():
 
 
 def test_a_long_recording_is_tracked_but_not_scored(demo_networks):
-    (segment,) = summarise(track_of(lambda t: [circling(t)], fps=15, seconds=301), [], SETTINGS, demo_networks)
+    segment = whole_segment(track_of(lambda t: [circling(t)], fps=15, seconds=301), demo_networks)
     assert (segment["kind"], segment["skill"]) == ("whole recording", None)
     assert "5 minutes" in segment["withheld"]
 

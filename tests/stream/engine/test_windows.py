@@ -6,7 +6,7 @@ from safetensors.torch import load_model
 from rhexis.configs import load_settings
 from rhexis.models.skill import EXPERT, SkillNetworks
 from rhexis.stream import analyze, read_frames
-from rhexis.stream.case.reader import read_clips
+from rhexis.stream.case.tables import read_clips
 from rhexis.stream.engine.letterbox import overview_of
 from rhexis.stream.engine.perception import Encoding
 from rhexis.stream.engine.windows import RollingWindow, Sampler
@@ -15,7 +15,7 @@ SETTINGS = load_settings().attention
 
 
 def windows_of(times_s):
-    sampler, rolling = Sampler(SETTINGS.rate_hz), RollingWindow(SETTINGS)
+    sampler, rolling = Sampler(SETTINGS), RollingWindow(SETTINGS)
     pushed = (rolling.push(tick, t, Encoding(np.array(t), 0)) for t in times_s for tick in sampler.ticks(t))
     return [window for window in pushed if window]
 

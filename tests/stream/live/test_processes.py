@@ -1,43 +1,16 @@
-"""The monitor's real processes, on files and on streams that the test serves on loopback."""
+"""The monitor's real processes, from a source's start to its end."""
 
 import contextlib
 import json
-import os
-import signal
 import socket
 import threading
 import time
 
-import psutil
 import pytest
 
 from rhexis.eval.phantom.scene import Phantom
 from rhexis.eval.phantom.video import write_video
 from rhexis.stream import open_case
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
-
-
-def running_case(folder, frames=30):
-    """The case's folder, once it holds this many frames."""
-    tables = "cases/*/frames.csv"
-    return wait_until(lambda: [path.parent for path in folder.glob(tables) if path.read_text().count("\n") > frames])[0]
-
-
-def child(process, name):
-    return next(found for found in psutil.Process(process.pid).children() if found.cmdline()[-1].endswith(name))
-
-
-def is_gone(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +21,7 @@ def transport_stream(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def camera(content, seconds, then_stall=False):
+def one_showing(content, seconds, then_stall=False):
     """Serves the content once over HTTP, spread over this many seconds."""
     done = threading.Event()
 
@@ -82,8 +55,8 @@ def test_replay_and_batch_give_the_same_numbers(rhexis, clip, tmp_path, speed):
 
 @pytest.mark.parametrize("seconds", [0, 3], ids=["in a burst", "paced"])
 def test_a_live_stream_accounts_for_every_frame_and_keeps_its_password(rhexis, transport_stream, tmp_path, seconds):
-    with camera(transport_stream, seconds) as url:
-        result = rhexis.run("live", url, "--headless", "--json")
+    with one_showing(transport_stream, seconds) as url:
+        result = rhexis.run("live", url, "--no-reconnect", "--headless", "--json")
     case = json.loads(result.stdout)
     folder = tmp_path / case["folder"]
     tables = [(folder / name).read_text().splitlines()[1:] for name in ("frames.csv", "drops.csv")]
@@ -92,57 +65,81 @@ def test_a_live_stream_accounts_for_every_frame_and_keeps_its_password(rhexis, t
     assert "hunter2" not in "".join([result.stdout, result.stderr, *(path.read_text() for path in folder.iterdir())])
 
 
-def test_a_stream_that_stalls_ends_its_case_with_the_cause(rhexis, transport_stream):
-    with camera(transport_stream, 1, then_stall=True) as url:
-        result = rhexis.run("live", url, "--headless", "--json")
+def test_with_no_reconnect_a_stream_that_stalls_ends_its_case_with_the_cause(rhexis, transport_stream):
+    with one_showing(transport_stream, 1, then_stall=True) as url:
+        result = rhexis.run("live", url, "--no-reconnect", "--headless", "--json")
     assert result.returncode == 2
     assert "stalled" in result.stderr
     assert "stalled" in json.loads(result.stdout)["ended"]
 
 
 @pytest.mark.parametrize("source", ["file", "stalled stream"])
-def test_ctrl_c_ends_every_process_and_leaves_a_finished_case(rhexis, clip, transport_stream, tmp_path, source):
-    with camera(transport_stream, 1, then_stall=True) as url:
-        command = ("replay", clip) if source == "file" else ("live", url)
-        monitor = rhexis.start(*command, "--no-browser", "--json")
-        folder = running_case(tmp_path)
-        time.sleep(1.2)
-        children = psutil.Process(monitor.pid).children(recursive=True)
-        os.killpg(monitor.pid, signal.SIGINT)
-        out, errors = monitor.communicate(timeout=30)
-    assert (monitor.returncode, len(children)) == (0, 2)
-    assert "Traceback" not in errors
-    assert all(map(is_gone, children))
-    case = open_case(folder)
-    assert (case["ended"], case["frames"]) == ("stopped", json.loads(out)["frames"])
+def test_ctrl_c_ends_every_process_and_leaves_a_finished_case(monitor, clip, camera, source):
+    running = monitor("replay", clip) if source == "file" else monitor("live", camera.url)
+    camera.reel = []
+    time.sleep(1.2)
+    children = running.children()
+    (case,) = running.stop()
+    assert len(children) == 2
+    assert all(map(running.is_gone, children))
+    assert case["ended"] == "stopped"
+    assert open_case(running.folder)["frames"] == case["frames"]
 
 
-def test_ctrl_c_does_not_wait_for_a_frozen_process(rhexis, clip, tmp_path):
-    monitor = rhexis.start("replay", clip, "--headless")
-    folder = running_case(tmp_path)
-    inference = child(monitor, "inference")
+def test_ctrl_c_does_not_wait_for_a_frozen_process(monitor, clip):
+    running = monitor("replay", clip)
+    inference = running.child("inference")
     inference.suspend()
-    os.killpg(monitor.pid, signal.SIGINT)
-    monitor.communicate(timeout=30)
-    assert is_gone(inference)
-    assert open_case(folder)["frames"]["analysed"] >= 30
+    assert running.stop() == []
+    assert running.is_gone(inference)
+    assert open_case(running.folder)["frames"]["analysed"] >= 10
 
 
-@pytest.mark.parametrize("name", ["capture", "inference"])
-def test_a_process_that_dies_is_reported_and_the_case_is_readable(rhexis, clip, tmp_path, name):
-    monitor = rhexis.start("replay", clip, "--headless", "--json")
-    folder = running_case(tmp_path)
-    child(monitor, name).kill()
-    out, errors = monitor.communicate(timeout=30)
-    assert (monitor.returncode, errors) == (1, f"rhexis: the {name} process ended unexpectedly\n")
-    assert json.loads(out)["ended"] != "complete"
-    assert open_case(folder)["frames"]["analysed"] >= 30
+def test_the_children_finish_the_case_when_the_supervisor_is_killed(monitor, clip, wait_until):
+    running = monitor("replay", clip)
+    children = running.children()
+    running.process.kill()
+    wait_until(lambda: all(map(running.is_gone, children)))
+    assert open_case(running.folder)["ended"] == "stopped"
 
 
-def test_the_children_finish_the_case_when_the_supervisor_is_killed(rhexis, clip, tmp_path):
-    monitor = rhexis.start("replay", clip, "--headless")
-    folder = running_case(tmp_path)
-    children = psutil.Process(monitor.pid).children()
-    monitor.kill()
-    wait_until(lambda: all(map(is_gone, children)))
-    assert open_case(folder)["ended"] == "stopped"
+def test_a_replay_goes_on_after_each_process_is_killed_and_loses_no_frame(monitor, clip, wait_until):
+    running = monitor("replay", clip, "--speed", "2")
+    for name in ("capture", "inference"):
+        analysed = running.view["analysed"]
+        running.child(name).kill()
+        wait_until(lambda analysed=analysed: running.view["analysed"] > analysed + 20)
+    out, errors = running.process.communicate(timeout=60)
+    assert errors.count("process ended unexpectedly; starting it again") == 2
+    assert json.loads(out)["ended"] == "complete"
+    assert running.accounted_frames() == (270, 0)
+
+
+def test_a_replay_whose_process_keeps_dying_at_one_place_gives_up(monitor, clip, wait_until):
+    running = monitor("replay", clip)
+    running.command("pause")
+    wait_until(lambda: running.facts["playback"]["paused"])
+    time.sleep(0.5)
+    while running.process.poll() is None:
+        with contextlib.suppress(Exception):
+            running.child("capture").kill()
+        time.sleep(0.05)
+    assert running.process.returncode == 1
+    assert running.process.stderr.read().endswith("rhexis: the capture process ended unexpectedly\n")
+
+
+def test_a_marked_replay_gives_what_batch_does_for_those_marks(rhexis, clip):
+    options = "--model", "demo", "--start", "0:01,5", "--end", "8.7", "--surgeon", " Dr  Ní ", "--date", "2026-03-04"
+    (batch,), (replay,) = (
+        rhexis.json("analyze", clip, *options),
+        rhexis.json("replay", clip, *options, "--speed", "max", "--headless"),
+    )
+    (segment,) = batch["segments"]
+    assert (segment["start_s"], segment["end_s"], segment["surgeon"], segment["date"]) == (
+        1.5,
+        8.7,
+        "Dr Ní",
+        "2026-03-04",
+    )
+    assert segment["skill"] and replay["segments"] == batch["segments"]
+    assert replay["frames"]["captured"] == batch["frames"]["captured"] == 216

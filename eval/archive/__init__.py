@@ -1,0 +1,1 @@
+"""A hospital's recordings: their manifests, and the marking of them."""

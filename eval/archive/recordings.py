@@ -1,0 +1,176 @@
+"""A folder of recordings, with the manifest that keeps their marks. It is read anew and written whole each time."""
+
+import math
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ...configs import PictureSettings
+from ...stream import InputError
+from ...stream.case.footage import Footage
+from ...stream.case.job import checked_marks
+from ...stream.video import video_id
+from .manifest import COLUMNS, Entry, Operation, read_manifest
+from .sheet import Sheet, as_text, write_rows
+from .shelf import Marking, Opened, RatedMark, Rating
+from .timeline import Span, spans_of, whose
+
+_RATING = TypeAdapter(Rating)
+
+Cells = dict[str, Any]
+# A row to write: the one that it is a changed copy of, whose other columns it keeps, and the changes.
+Row = tuple[Entry | None, Cells]
+
+
+class RecordingShelf:
+    """The ratings that it shows and changes are `rater`'s; those of other raters are kept."""
+
+    def __init__(self, videos: Sequence[Path], manifest: Path, picture: PictureSettings, rater: str) -> None:
+        if manifest.suffix.lower() != ".csv":
+            raise InputError(f"{manifest}: marks are saved as CSV, so expected a name that ends in .csv")
+        if not os.access(manifest.parent, os.W_OK):
+            raise InputError(f"{manifest}: its folder cannot be written to; name another manifest with --out")
+        self._videos, self._manifest, self._picture, self._rater = videos, manifest, picture, rater
+
+    def listing(self) -> dict[str, bool]:
+        operations = self._read()[1].items()
+        return {name: one.is_skipped or any(entry.is_marked for entry in one.entries) for name, one in operations}
+
+    def open(self, name: str) -> Opened:
+        operation = self._read()[1][name]
+        footage = Footage.of(operation.videos, self._picture)
+        length_s, segments = footage.length_s(), []
+        for origin, span in enumerate(spans_of(operation, footage)):
+            mark = span.as_mark() | {"end_s": min(span.end_s, length_s)}
+            segments.append(RatedMark.model_validate({**mark, **self._ratings(span.entries), "origin": origin}))
+        known = {} if segments else whose(operation.entries) | self._ratings(operation.entries)
+        return Opened(footage, length_s, Marking(segments=segments, skip=operation.is_skipped), known)
+
+    def save(self, name: str, marking: Marking) -> str:
+        sheet, operations = self._read()
+        operation = operations[name]
+        self._write(sheet, operation.entries, self._rows(operation, marking))
+        return "Saved"
+
+    def join(self, name: str) -> str:
+        """Make it the continuation of the operation before it, and return that one's name."""
+        sheet, operations = self._read()
+        if not (place := list(operations).index(name)):
+            raise InputError("no recording comes before this one")
+        first, second = list(operations.values())[place - 1 : place + 1]
+        case = first.case or video_id(first.videos[0]).replace("video", "case")
+        rows: list[Row] = []
+        for part in (first, second):
+            rows += [(entry, {"case": case, "skip": None}) for entry in part.entries]
+            rows += [] if part.entries else [(None, {"video": self._relative(part.videos[0]), "case": case})]
+        self._write(sheet, first.entries + second.entries, rows)
+        return list(operations)[place - 1]
+
+    def split(self, name: str) -> str:
+        """Make each of its files an operation of its own again."""
+        sheet, operations = self._read()
+        entries = operations[name].entries
+        self._write(sheet, entries, [(entry, {"case": None}) for entry in entries])
+        return name
+
+    def _read(self) -> tuple[Sheet, dict[str, Operation]]:
+        sheet, operations = read_manifest(self._manifest) if self._manifest.exists() else (Sheet([[]], 0, ","), [])
+        listed = {video.resolve() for operation in operations for video in operation.videos}
+        operations += [Operation(None, [video]) for video in self._videos if video.resolve() not in listed]
+        named: dict[str, Operation] = {}
+        for operation in sorted(operations, key=lambda one: _natural(self._relative(one.videos[0]))):
+            name = self._relative(operation.videos[0])
+            named[f"{name} ({operation.case or len(named)})" if name in named else name] = operation
+        return sheet, named
+
+    def _relative(self, video: Path) -> str:
+        with suppress(ValueError):  # On Windows, it may lie on another drive.
+            return Path(os.path.relpath(video.absolute(), self._manifest.parent.resolve())).as_posix()
+        return str(video.absolute())
+
+    def _is_own(self, entry: Entry) -> bool:
+        return entry.cells.get("rater", "").casefold() == self._rater.casefold()
+
+    def _ratings(self, entries: list[Entry]) -> dict[str, float]:
+        ratings = {}
+        for entry, item in ((entry, item) for entry in filter(self._is_own, entries) for item in ("cf", "rf")):
+            with suppress(ValueError):  # A cell that is no rating is not shown, and stays unless one is given.
+                ratings[item] = _RATING.validate_python(entry.cells.get(item, "").replace(",", "."))
+        return ratings
+
+    def _rows(self, operation: Operation, marking: Marking) -> list[Row]:
+        footage = Footage.of(operation.videos, self._picture)
+        segments = [] if marking.skip else sorted(marking.segments, key=lambda segment: segment.start_s)
+        if any(segment.end_s is None for segment in segments):
+            raise InputError("a segment has no end")
+        checked_marks(operation.videos[0].name, [segment.as_mark() for segment in segments], footage.length_s())
+        old: dict[int | None, Span] = dict(enumerate(spans_of(operation, footage)))
+        rows: list[Row] = []
+        limits_s = [*(part.offset_s for part in footage.parts[1:]), math.inf]
+        for video, part, limit_s in zip(operation.videos, footage.parts, limits_s, strict=True):
+            own = [entry for entry in operation.entries if entry.video == video]
+            general: Cells = {
+                "video": self._relative(video),
+                "case": operation.case,
+                "skip": "yes" if marking.skip else None,
+            }
+            inside = [one for one in segments if one.start_s < limit_s and (one.end_s or 0) > part.offset_s]
+            for segment in inside:
+                start_s, end_s = segment.start_s - part.offset_s, (segment.end_s or 0) - part.offset_s
+                times = {"start": max(start_s, 0.0), "end": end_s if (segment.end_s or 0) <= limit_s else None}
+                cells = general | times | {"surgeon": segment.surgeon, "date": segment.date}
+                span = old.get(segment.origin)
+                rows += self._rated(_forebears(span, own), cells, segment)
+            if not inside:
+                rows += [(entry, general | {"start": None, "end": None}) for entry in own or [None]]
+        return rows
+
+    def _rated(self, forebears: list[Entry], cells: Cells, segment: RatedMark) -> list[Row]:
+        shown = self._ratings(forebears)
+        ratings = {item: value for item in ("cf", "rf") if (value := getattr(segment, item)) or item in shown}
+        rows: list[Row] = [(entry, cells | ratings if self._is_own(entry) else cells) for entry in forebears]
+        if not forebears or (ratings and not any(map(self._is_own, forebears))):
+            rows.append((None, cells | ratings | {"rater": self._rater if ratings else None}))
+        return rows
+
+    def _write(self, sheet: Sheet, replaced: list[Entry], rows: list[Row]) -> None:
+        delimiter, columns = sheet.delimiter or ",", sheet.columns
+        used = {name for _, cells in rows for name, value in cells.items() if value not in (None, "")}
+        added = [name for name in COLUMNS if name not in columns and (name in used or not columns)]
+        sheet.rows[sheet.heading], columns = sheet.rows[sheet.heading] + added, columns + added
+        written = []
+        for forebear, cells in rows:
+            row = list(sheet.rows[forebear.index]) if forebear else []
+            row += [""] * (len(columns) - len(row))
+            for name in cells.keys() & set(columns):
+                row[columns.index(name)] = _cell(cells[name], decimal="," if delimiter == ";" else ".")
+            written.append(row)
+        gone = {entry.index for entry in replaced}
+        place = min(gone, default=len(sheet.rows))
+        after = (row for index, row in enumerate(sheet.rows[place:], place) if index not in gone)
+        write_rows(self._manifest, [*sheet.rows[:place], *written, *after], delimiter)
+
+
+def _forebears(span: Span | None, own: list[Entry]) -> list[Entry]:
+    """The rows whose other columns a segment's rows in one video inherit: its own, or the video's unmarked ones."""
+    entries = span.entries if span else []
+    unmarked = [entry for entry in own if not entry.is_marked]
+    return (
+        [entry for entry in entries if entry in own] or unmarked or [e for e in entries if e.video == entries[0].video]
+    )
+
+
+def _cell(value: object, decimal: str) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}".rstrip("0").rstrip(".").replace(".", decimal)
+    return as_text(value)
+
+
+def _natural(name: str) -> list[str]:
+    """So that part 2 comes before part 10."""
+    return [piece.zfill(20) if piece.isdecimal() else piece.casefold() for piece in re.split(r"(\d+)", name)]

@@ -1,0 +1,52 @@
+"""Each of an attempt's numbers beside the surgeon's earlier ones and a reference group's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .attempts import MEASURES, SCORES, Attempt, Quantity
+
+QUARTILES_FROM = 4
+
+
+@dataclass(frozen=True)
+class Comparison:
+    quantity: Quantity
+    value: float | None
+    earlier: list[float]
+    reference: list[float]
+
+    def place(self, value: float) -> float:
+        """Along the row's strip, in percent."""
+        values = [*self.earlier, *self.reference, *([] if self.value is None else [self.value])]
+        low, high = (0, 1) if self.quantity in SCORES else (min(values), max(values))
+        return round(4 + 92 * (value - low) / (high - low), 1) if high > low else 50
+
+    def middle(self, values: list[float]) -> tuple[str, str]:
+        """The median, and the quartiles with the count."""
+        if not values:
+            return self.quantity.text(None), ""
+        low, median, high = (
+            f"{value:.{max(self.quantity.digits, 1)}f}" for value in np.percentile(values, [25, 50, 75])
+        )
+        return median, f"{low} to {high}, " * (len(values) >= QUARTILES_FROM) + f"n = {len(values)}"
+
+
+def earlier_than(attempt: Attempt, history: Sequence[Attempt]) -> list[Attempt]:
+    """An unnamed surgeon has no past: the other unnamed cases could be anyone's."""
+    own = (other for other in history if attempt.surgeon_key and other.surgeon_key == attempt.surgeon_key)
+    return peers(attempt, [other for other in own if other.order < attempt.order])
+
+
+def peers(attempt: Attempt, group: Sequence[Attempt]) -> list[Attempt]:
+    return [other for other in group if not other.is_shared and not other.repeats(attempt)]
+
+
+def compare(attempt: Attempt, earlier: Sequence[Attempt], reference: Sequence[Attempt]) -> list[Comparison]:
+    def values(quantity: Quantity, group: Sequence[Attempt]) -> list[float]:
+        alike = (other for other in group if quantity.key == "duration_s" or other.method == attempt.method)
+        return [value for other in alike if (value := other.value(quantity)) is not None]
+
+    quantities = (*MEASURES, *SCORES) if attempt.segment["skill"] else MEASURES
+    return [Comparison(one, attempt.value(one), values(one, earlier), values(one, reference)) for one in quantities]

@@ -1,0 +1,58 @@
+"""The overlay video: a case's segments, one after another, cropped to the eye with the tips and a trail."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ...stream import Frame
+from ...stream.case.footage import Footage
+from ...stream.engine.marks import clock
+from ...stream.video.writing import VideoWriter
+from .course import Course
+from .eye import WHITE, EyeView, result_for
+
+SIDE = 600
+TRAIL_S = 2.0
+
+
+def write_overlay(path: Path, courses: Sequence[Course], footage: Footage, on_time: Callable[[float], None]) -> bool:
+    """False if there was no frame to write. `on_time` hears how long the video has grown."""
+    partial, video, before_s = path.with_name(f"{path.name}.partial"), None, 0.0
+    try:
+        with ExitStack() as stack:
+            for course in courses:
+                start_s, end_s = course.attempt.segment["start_s"], course.attempt.segment["end_s"]
+                for frame in footage.frames(start_s, end_s):
+                    if (picture := _drawn(course, frame)) is not None:
+                        video = video or stack.enter_context(VideoWriter(partial, picture, survives_crash=False))
+                        video.write(picture, time_s := before_s + frame.time - start_s)
+                        on_time(time_s)
+                before_s += end_s - start_s
+        if video:
+            partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return video is not None
+
+
+def _drawn(course: Course, frame: Frame) -> Frame | None:
+    """None for a frame that was dropped, and so has no overlay of its own."""
+    if (found := result_for(frame, course.track)) is None:
+        return None
+    header, (times_s, places_mm, _) = course.attempt.header, course.samples
+    view = EyeView(SIDE, header.measures.limbus_mm)
+    picture = view.picture(frame, found)
+    view.draw_path(picture, places_mm[slice(*np.searchsorted(times_s, [found.time_s - TRAIL_S, found.time_s]))])
+    view.draw_tips(picture, found)
+    captions = {
+        (8, 24): clock(found.time_s // 1),
+        (8, SIDE - 10): header.id,
+        (SIDE // 2 - 50, SIDE // 2): None if found.limbus else "no eye found",
+        (SIDE - 160, SIDE - 10): header.model.notice,
+    }
+    for corner, text in captions.items():
+        cv2.putText(picture, text or "", corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, WHITE, 1, cv2.LINE_AA)
+    return Frame.from_rgb(picture)

@@ -1,0 +1,89 @@
+"""A web application that only its own page can reach: on loopback, or elsewhere with a token."""
+
+import os
+import secrets
+import socket
+import subprocess
+import sys
+from collections.abc import Awaitable, Callable
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import quote
+
+from aiohttp import web
+
+from ..errors import InputError
+
+CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+LOOPBACK = "127.0.0.1"
+SHORTEST_TOKEN = 16
+
+
+def open_in_browser(url: str) -> None:
+    # Apart from this process, so that a browser neither writes on its output nor ends with its Ctrl-C.
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", "webbrowser", "-t", url]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+
+
+class Site:
+    """`url` is for other machines too, if it listens to them; `local_url` is for this one's browser."""
+
+    def __init__(self, port: int, host: str = LOOPBACK) -> None:
+        try:
+            self.listener = socket.create_server((host, port))
+        except OSError as error:
+            raise InputError(f"--port {port}{f' --host {host}' * (host != LOOPBACK)}: {error.strerror}") from None
+        address, self._port = self.listener.getsockname()
+        self._names, self._token = {"localhost", host.lower()}, os.environ.get("RHEXIS_TOKEN")
+        if self._token is not None and len(self._token) < SHORTEST_TOKEN:
+            raise InputError(f"RHEXIS_TOKEN: expected {SHORTEST_TOKEN} characters or more")
+        if not ip_address(address).is_loopback:
+            self._token = self._token or secrets.token_urlsafe(SHORTEST_TOKEN)
+            self._names |= {name := socket.gethostname().lower(), f"{name}.local"}
+        rest = f":{self._port}/" + (f"?token={quote(self._token, safe='')}" if self._token else "")
+        names = (socket.gethostname(), LOOPBACK) if ip_address(address).is_unspecified else (host, host)
+        self.url, self.local_url = (f"http://{name}{rest}" for name in names)
+
+    def application(self, page: Path, *routes: web.RouteDef) -> web.Application:
+        """These routes, and the files in the folder `page`. An `InputError` is answered with its text."""
+        cookie = f"rhexis-{self._port}"
+
+        @web.middleware
+        async def own_page_only(
+            request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
+        ) -> web.StreamResponse:
+            if not self._is_from_own_page(request):
+                raise web.HTTPForbidden(text="Open the address that Rhexis printed when it started.")
+            token = request.query.get("token", request.cookies.get(cookie, ""))
+            if self._token and not secrets.compare_digest(token.encode(errors="replace"), self._token.encode()):
+                raise web.HTTPForbidden(text="Open the whole address that Rhexis printed, with its token.")
+            try:
+                response = await handler(request)
+            except InputError as error:
+                raise web.HTTPBadRequest(text=str(error).encode(errors="replace").decode()) from None
+            if self._token and "token" in request.query and not response.prepared:
+                response.set_cookie(cookie, token, httponly=True, samesite="Strict")
+            return response
+
+        async def file(request: web.Request) -> web.Response:
+            path = {path.name: path for path in page.iterdir()}.get(request.match_info.get("name", "index.html"))
+            if path is None:
+                raise web.HTTPNotFound
+            return web.Response(text=path.read_text("utf-8"), content_type=CONTENT_TYPES[path.suffix], headers=HEADERS)
+
+        app = web.Application(middlewares=[own_page_only])
+        app.add_routes([*routes, web.get("/", file), web.get("/{name}", file)])
+        return app
+
+    def _is_from_own_page(self, request: web.Request) -> bool:
+        """Any web site open in the same browser can reach this port, and must not get a patient's video."""
+        reached, *_ = request.get_extra_info("sockname", [LOOPBACK])
+        hosts = {f"{name}:{self._port}".removesuffix(":80") for name in (*self._names, reached)}
+        own_origin = f"http://{request.host}"
+        return request.host.lower() in hosts and request.headers.get("Origin", own_origin) == own_origin

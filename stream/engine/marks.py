@@ -1,0 +1,65 @@
+"""Where in a case the capsulorhexis lies, and whose it is."""
+
+import datetime
+import re
+from itertools import pairwise
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ...configs import Section
+from ..errors import InputError
+
+MAX_SEGMENTS, MAX_NAME = 200, 100
+
+Seconds = Annotated[float, Field(ge=0, le=1e7)]
+Surgeon = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(lambda name: " ".join(name.split()) or None)] | None
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}".removesuffix(".0")
+
+
+def seconds(text: str) -> float:
+    """From seconds, minutes:seconds or hours:minutes:seconds, with a decimal point or comma."""
+    if not re.fullmatch(r"\d{1,7}(:[0-5]?\d){0,2}([.,]\d*)?", text.strip(), re.ASCII):
+        raise InputError(f"{text!r} is not a time; expected seconds, such as 95.5, or minutes:seconds, such as 1:35.5")
+    parts = text.replace(",", ".").split(":")
+    return round(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))), 6)
+
+
+class Mark(Section):
+    start_s: Seconds
+    end_s: Seconds | None = None  # None until the end is marked
+    surgeon: Surgeon = None
+    date: datetime.date | None = None
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.end_s is not None and self.end_s <= self.start_s:
+            raise ValueError(f"the end, {clock(self.end_s)}, is not after the start, {clock(self.start_s)}")
+        return self
+
+
+def _in_order(segments: tuple[Mark, ...]) -> tuple[Mark, ...]:
+    ordered = tuple(sorted(segments, key=lambda mark: mark.start_s))
+    for first, second in pairwise(ordered):
+        if second.start_s == first.start_s or second.start_s < (first.end_s or 0):
+            raise ValueError(f"the segments from {clock(first.start_s)} and from {clock(second.start_s)} overlap")
+    return ordered
+
+
+class Marks(Section):
+    """`surgeon` and `date` are those of a case without segments, and of each segment that the monitor starts."""
+
+    segments: Annotated[tuple[Mark, ...], Field(max_length=MAX_SEGMENTS), AfterValidator(_in_order)] = ()
+    surgeon: Surgeon = None
+    date: datetime.date | None = None
+
+    def changed(self, **fields: object) -> "Marks":
+        return Marks.model_validate(dict(self) | fields)
+
+    def latest(self, time_s: float) -> Mark | None:
+        """The last segment that has begun by this time."""
+        return next((mark for mark in reversed(self.segments) if mark.start_s <= time_s + 1e-6), None)

@@ -1,0 +1,65 @@
+"""The CURVE keys by which a capture machine and its monitor know each other, and hide the video between them."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import zmq
+from pydantic import Field
+from zmq.auth.thread import ThreadAuthenticator
+from zmq.utils import z85
+
+from ...configs import Section
+from ..errors import InputError
+from ..versioned import read_record
+
+Role = Literal["capture", "monitor"]
+Key = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Keys(Section):
+    role: Role
+    public: Key
+    secret: Key
+    peer: Key
+
+    def serve(self, socket: zmq.Socket) -> None:
+        """Without an authenticator, CURVE admits any client that knows the public key."""
+        authenticator = ThreadAuthenticator(socket.context)
+        authenticator.start()
+        authenticator.configure_curve_callback(credentials_provider=self)
+        socket.curve_secretkey, socket.curve_server = bytes.fromhex(self.secret), True
+
+    def callback(self, _domain: str, client: bytes) -> bool:
+        """The authenticator's question."""
+        return _hex(client) == self.peer
+
+    def join(self, socket: zmq.Socket) -> None:
+        socket.curve_publickey, socket.curve_secretkey = bytes.fromhex(self.public), bytes.fromhex(self.secret)
+        socket.curve_serverkey = bytes.fromhex(self.peer)
+
+
+def write_keys(folder: Path) -> list[Path]:
+    """A file for each machine, which only its owner can read."""
+    roles: tuple[Role, Role] = "capture", "monitor"
+    paths, pairs = [folder / f"{role}.key" for role in roles], [list(map(_hex, zmq.curve_keypair())) for _ in roles]
+    if any(path.exists() for path in paths):
+        raise InputError(f"{folder}: holds keys already; delete them first, or name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for role, path, (public, secret), (peer, _) in zip(roles, paths, pairs, reversed(pairs), strict=True):
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            file.write(Keys(role=role, public=public, secret=secret, peer=peer).model_dump_json(indent=2) + "\n")
+    return paths
+
+
+def read_keys(path: Path, role: Role) -> Keys:
+    if not path.is_file():
+        raise InputError(f"{path}: expected the file {role}.key, which `rhexis keys` makes")
+    keys = read_record(path, Keys)
+    if keys.role != role:
+        raise InputError(f"{path}: these are the {keys.role} machine's keys; expected {role}.key")
+    return keys
+
+
+def _hex(key: bytes) -> str:
+    return z85.decode(key).hex()

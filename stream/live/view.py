@@ -1,0 +1,56 @@
+"""What inference publishes for the displays."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from ..engine.geometry import Ellipse, Tip
+
+
+class Attention(BaseModel):
+    """An attention map with the picture that it was computed from."""
+
+    weights: list[list[float]]
+    covers_wh: tuple[int, int]  # pixels of that picture
+    jpeg_base64: str
+
+
+class Figures(BaseModel):
+    """Of the segment at the frame's time. Those of one that has ended are the stored ones; others are provisional."""
+
+    span: Literal["unmarked", "ahead", "running", "ended"] = "unmarked"
+    elapsed_s: float | None = None
+    path_length_mm: float | None = None
+    speed_mm_s: float | None = None
+    tracked_fraction: float | None = None
+    off_centre_mm: float | None = None
+    unmeasured: str | None = None
+    working_tip: int | None = None
+    skill: dict[str, float] | None = None
+    withheld: str | None = None
+    history: list[tuple[float, float, float]] = Field(default_factory=list)  # time, and both scores
+    attention: Attention | None = None
+
+
+class View(BaseModel):
+    """All that a display shows for one frame, so a display may skip any number of them."""
+
+    case: int
+    time_s: float
+    size_wh: tuple[int, int]
+    limbus: Ellipse | None
+    pupil: Ellipse | None
+    tips: dict[int, Tip]
+    figures: Figures
+    fps: float | None
+    latency_ms: float | None
+    analysed: int
+    dropped: int
+
+    def packed(self, jpeg: bytes) -> bytes:
+        """One line of JSON, then the JPEG: a conflating socket aborts on a message of several parts."""
+        return self.model_dump_json().encode() + b"\n" + jpeg
+
+    @classmethod
+    def unpack(cls, message: bytes) -> "View":
+        return cls.model_validate_json(message.partition(b"\n")[0])
