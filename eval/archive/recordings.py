@@ -1,30 +1,20 @@
 """A folder of recordings, with the manifest that keeps their marks. It is read anew and written whole each time."""
 
-import math
 import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from pydantic import TypeAdapter
 
 from ...configs import PictureSettings
 from ...stream import InputError
 from ...stream.case.footage import Footage
-from ...stream.case.job import checked_marks
 from ...stream.video import video_id
 from .manifest import COLUMNS, Entry, Operation, read_manifest
+from .rows import Row, marked_rows, ratings_by
 from .sheet import Sheet, as_text, write_rows
-from .shelf import Marking, Opened, RatedMark, Rating
-from .timeline import Span, spans_of, whose
-
-_RATING = TypeAdapter(Rating)
-
-Cells = dict[str, Any]
-# A row to write: the one that it is a changed copy of, whose other columns it keeps, and the changes.
-Row = tuple[Entry | None, Cells]
+from .shelf import Marking, Opened, RatedMark
+from .timeline import spans_of, whose
 
 
 class RecordingShelf:
@@ -47,14 +37,17 @@ class RecordingShelf:
         length_s, segments = footage.length_s(), []
         for origin, span in enumerate(spans_of(operation, footage)):
             mark = span.as_mark() | {"end_s": min(span.end_s, length_s)}
-            segments.append(RatedMark.model_validate({**mark, **self._ratings(span.entries), "origin": origin}))
-        known = {} if segments else whose(operation.entries) | self._ratings(operation.entries)
+            segments.append(
+                RatedMark.model_validate({**mark, **ratings_by(self._rater, span.entries), "origin": origin})
+            )
+        known = {} if segments else whose(operation.entries) | ratings_by(self._rater, operation.entries)
         return Opened(footage, length_s, Marking(segments=segments, skip=operation.is_skipped), known)
 
     def save(self, name: str, marking: Marking) -> str:
         sheet, operations = self._read()
         operation = operations[name]
-        self._write(sheet, operation.entries, self._rows(operation, marking))
+        footage, names = Footage.of(operation.videos, self._picture), list(map(self._relative, operation.videos))
+        self._write(sheet, operation.entries, marked_rows(operation, footage, names, marking, self._rater))
         return "Saved"
 
     def join(self, name: str) -> str:
@@ -93,51 +86,6 @@ class RecordingShelf:
             return Path(os.path.relpath(video.absolute(), self._manifest.parent.resolve())).as_posix()
         return str(video.absolute())
 
-    def _is_own(self, entry: Entry) -> bool:
-        return entry.cells.get("rater", "").casefold() == self._rater.casefold()
-
-    def _ratings(self, entries: list[Entry]) -> dict[str, float]:
-        ratings = {}
-        for entry, item in ((entry, item) for entry in filter(self._is_own, entries) for item in ("cf", "rf")):
-            with suppress(ValueError):  # A cell that is no rating is not shown, and stays unless one is given.
-                ratings[item] = _RATING.validate_python(entry.cells.get(item, "").replace(",", "."))
-        return ratings
-
-    def _rows(self, operation: Operation, marking: Marking) -> list[Row]:
-        footage = Footage.of(operation.videos, self._picture)
-        segments = [] if marking.skip else sorted(marking.segments, key=lambda segment: segment.start_s)
-        if any(segment.end_s is None for segment in segments):
-            raise InputError("a segment has no end")
-        checked_marks(operation.videos[0].name, [segment.as_mark() for segment in segments], footage.length_s())
-        old: dict[int | None, Span] = dict(enumerate(spans_of(operation, footage)))
-        rows: list[Row] = []
-        limits_s = [*(part.offset_s for part in footage.parts[1:]), math.inf]
-        for video, part, limit_s in zip(operation.videos, footage.parts, limits_s, strict=True):
-            own = [entry for entry in operation.entries if entry.video == video]
-            general: Cells = {
-                "video": self._relative(video),
-                "case": operation.case,
-                "skip": "yes" if marking.skip else None,
-            }
-            inside = [one for one in segments if one.start_s < limit_s and (one.end_s or 0) > part.offset_s]
-            for segment in inside:
-                start_s, end_s = segment.start_s - part.offset_s, (segment.end_s or 0) - part.offset_s
-                times = {"start": max(start_s, 0.0), "end": end_s if (segment.end_s or 0) <= limit_s else None}
-                cells = general | times | {"surgeon": segment.surgeon, "date": segment.date}
-                span = old.get(segment.origin)
-                rows += self._rated(_forebears(span, own), cells, segment)
-            if not inside:
-                rows += [(entry, general | {"start": None, "end": None}) for entry in own or [None]]
-        return rows
-
-    def _rated(self, forebears: list[Entry], cells: Cells, segment: RatedMark) -> list[Row]:
-        shown = self._ratings(forebears)
-        ratings = {item: value for item in ("cf", "rf") if (value := getattr(segment, item)) or item in shown}
-        rows: list[Row] = [(entry, cells | ratings if self._is_own(entry) else cells) for entry in forebears]
-        if not forebears or (ratings and not any(map(self._is_own, forebears))):
-            rows.append((None, cells | ratings | {"rater": self._rater if ratings else None}))
-        return rows
-
     def _write(self, sheet: Sheet, replaced: list[Entry], rows: list[Row]) -> None:
         delimiter, columns = sheet.delimiter or ",", sheet.columns
         used = {name for _, cells in rows for name, value in cells.items() if value not in (None, "")}
@@ -154,15 +102,6 @@ class RecordingShelf:
         place = min(gone, default=len(sheet.rows))
         after = (row for index, row in enumerate(sheet.rows[place:], place) if index not in gone)
         write_rows(self._manifest, [*sheet.rows[:place], *written, *after], delimiter)
-
-
-def _forebears(span: Span | None, own: list[Entry]) -> list[Entry]:
-    """The rows whose other columns a segment's rows in one video inherit: its own, or the video's unmarked ones."""
-    entries = span.entries if span else []
-    unmarked = [entry for entry in own if not entry.is_marked]
-    return (
-        [entry for entry in entries if entry in own] or unmarked or [e for e in entries if e.video == entries[0].video]
-    )
 
 
 def _cell(value: object, decimal: str) -> str:

@@ -19,7 +19,7 @@ from .attempts import Attempt
 
 NOTABLE_S, NOTABLE_OFF_CENTRE_MM = 1.0, 1.0
 # The tip is quick on its way in and out, and that is no fault.
-OVER_CAPSULE_MM = 3.5
+ENTERING_S = 1.5
 ROUNDABOUT_S, ROUNDABOUT_MM = 2.0, 3.0
 
 
@@ -92,10 +92,11 @@ class Course:
 
     def _of_motion(self) -> Iterator[Moment]:
         times_s, places_mm, speeds = self.samples
-        over_capsule = np.where(np.abs(places_mm) <= OVER_CAPSULE_MM, speeds, 0)
-        if len(speeds) and over_capsule.max() > motion.MOVEMENT_RISE_MM_S:
-            detail = f"{over_capsule.max():.1f} mm/s over the capsule"
-            yield Moment(float(times_s[over_capsule.argmax()]), "Fastest move", detail)
+        working = np.nan_to_num(speeds)
+        for from_s, to_s in self.gaps_s:
+            working[(from_s - ENTERING_S < times_s) & (times_s < to_s + ENTERING_S)] = 0
+        if len(working) and working.max() > motion.MOVEMENT_RISE_MM_S:
+            yield Moment(float(times_s[working.argmax()]), "Fastest move", f"{working.max():.1f} mm/s")
         pauses = np.flatnonzero(np.diff(np.concatenate([[False], speeds < motion.IDLE_MM_S, [False]]))).reshape(-1, 2)
         first, last = max(pauses.tolist(), key=np.ptp, default=(0, 0))
         if (paused_s := (last - first) / motion.RATE_HZ) >= NOTABLE_S:

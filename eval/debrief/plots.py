@@ -36,7 +36,7 @@ _STYLE: dict[Any, Any] = {
 def over_time(course: Course) -> str:
     """The tip's speed, and below it each clip's score, if there are any."""
     segment, (times_s, _, speeds) = course.attempt.segment, course.samples
-    figure = Figure((9, 3.1 if course.clips else 1.9), layout="constrained")
+    figure = Figure((9, 2.5 if course.clips else 1.8), layout="constrained")
     rows: list[Axes] = figure.subplots(1 + bool(course.clips), sharex=True, squeeze=False)[:, 0].tolist()
     rows[0].plot(times_s, speeds, color=BLUE, linewidth=1.2)
     rows[0].set(ylabel="Speed, mm/s", xlim=(segment["start_s"], segment["end_s"]), ylim=(0, None))
@@ -47,7 +47,7 @@ def over_time(course: Course) -> str:
         rows[1].plot(
             [clip.start_s, clip.end_s], [clip.expert or 0] * 2, color=ORANGE, linewidth=2.5, solid_capstyle="butt"
         )
-        rows[1].set(ylabel="P(expert), video", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
+        rows[1].set(ylabel="P(expert)", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
     for number, moment in enumerate(course.moments, 1):
         for axes in rows:
             axes.axvline(moment.time_s, color=GREY, linewidth=0.6, linestyle=":")
@@ -76,11 +76,11 @@ def learning_curve(attempts: Sequence[Attempt], quantity: Quantity, reference: S
         for is_shared, face in ((False, BLUE), (True, "white")):
             shown = np.reshape([point[:2] for point in points if point[2] == is_shared], (-1, 2))
             axes.plot(*shown.T, "o", markersize=4, color=BLUE, markerfacecolor=face, clip_on=False)
-            if not is_shared and len(shown) >= MEDIAN_OF:
-                medians = np.median(np.lib.stride_tricks.sliding_window_view(shown, MEDIAN_OF, 0), 2)
-                axes.plot(*medians.T, color=BLUE, linewidth=1.5)
+            if not is_shared and len(shown) > 1:
+                around = (shown[max(0, at - MEDIAN_OF // 2) : at + MEDIAN_OF // 2 + 1, 1] for at in range(len(shown)))
+                axes.plot(shown[:, 0], list(map(np.median, around)), color=BLUE, linewidth=1.5)
     axes.set(title=", ".join(filter(None, [quantity.name, quantity.unit])), xlim=(0.5, len(attempts) + 0.5))
-    axes.set_ylim(0, 1 if quantity.digits == 2 else None)
+    axes.set_ylim(0, 1 if quantity.digits == 2 else max(1.0, 1.12 * axes.dataLim.y1))
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=quantity.digits == 0))
     return _data_url(figure)

@@ -11,7 +11,7 @@ from rich.live import Live
 
 from ..case.record import Case, ModelRecord
 from ..live.controls import Controls
-from ..live.orders import InferenceReport
+from ..live.orders import FileSource, InferenceReport
 from ..live.plan import Plan
 from ..live.supervisor import Outcome
 from .server import PageServer
@@ -66,7 +66,9 @@ class Screens:
             marks=controls.marks[controls.case].model_dump(mode="json"),
             playback=controls.playback.model_dump(),
         )
-        if report.health.trouble and not self._plan.file and (self._has_had_picture or ":" in report.health.trouble):
+        source = self._plan.source
+        # A first failure that ends the monitor is told once, as its error.
+        if report.health.trouble and not isinstance(source, FileSource) and (self._has_had_picture or source.waits):
             raised = [*raised, report.health.trouble]
         for alarm in raised:
             if alarm not in self._alarms:

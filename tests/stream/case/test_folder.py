@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rhexis.stream import InputError, analyze, open_case
+from rhexis.stream import InputError, analyze, mark_case, open_case
 from rhexis.stream.case.tables import read_clips
 
 
@@ -63,3 +63,37 @@ def test_a_case_of_format_1_opens_whole(tmp_path):
     assert [clip.expert for clip in read_clips(folder)] == [0.25825, 0.35995, 0.10751]
     (folder / "summary.json").unlink()
     assert open_case(folder)["frames"] == {"captured": 270, "analysed": 270, "dropped": 0}
+
+
+def test_a_case_of_format_2_opens_whole(tmp_path):
+    """The folder is as the first release with marks stored it, and must never be regenerated."""
+    folder = shutil.copytree(Path(__file__).with_name("format-2"), tmp_path / "old")
+    stored = open_case(folder)
+    (folder / "summary.json").unlink()
+    for case in (stored, open_case(folder)):
+        spans = [(one["start_s"], one["end_s"], one["surgeon"], one["date"]) for one in case["segments"]]
+        assert spans == [(1, 7, "Trainee", "2026-03-04"), (7, 8, "Teacher", "2026-03-04")]
+        assert case["frames"]["analysed"] == 210
+    assert stored["segments"][0]["skill"] == {"attention": 0.7101, "keypoints": 0.8263}
+
+
+def test_marks_move_without_the_video_and_a_span_that_was_not_analysed_gets_no_numbers(folder, clip, tmp_path):
+    (moved,) = mark_case(folder, [{"start_s": 2, "end_s": 7}])["segments"]
+    partly = analyze(clip, "demo", out=tmp_path, start_s=2, end_s=7)
+    assert moved["measures"]["path_length_mm"] == pytest.approx(
+        partly["segments"][0]["measures"]["path_length_mm"], rel=0.03
+    )
+    (wider,) = mark_case(partly["folder"], [{"start_s": 0, "end_s": 7}])["segments"]
+    assert (wider["measures"]["path_length_mm"], wider["skill"]) == (None, None)
+    assert wider["measures"]["withheld"].startswith("no frame was analysed for 29%")
+
+
+@pytest.mark.parametrize("name", ["case.json", "summary.json", "marks.json", "frames.csv", "clips.csv"])
+@pytest.mark.parametrize("content", ["", "[]", '{"segments": 1}', "a\n\x00,b\nc\n"])
+def test_a_damaged_file_is_refused_by_name_or_does_no_harm(folder, name, content):
+    (folder / name).write_text(content)
+    if name == "clips.csv" and "\n" not in content:
+        assert mark_case(folder, [{"start_s": 0, "end_s": 8}])["segments"][0]["skill"] is None
+        return
+    with pytest.raises(InputError, match=folder.name):
+        mark_case(folder, [{"start_s": 0, "end_s": 8}])

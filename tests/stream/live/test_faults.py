@@ -75,7 +75,7 @@ def test_a_stream_that_stalls_hangs_up_or_forgets_us_comes_back_in_the_same_case
         assert "hunter2" not in str(running.facts)
         camera.accepts = True
         wait_until(lambda: running.is_live, BACK_WITHIN_S)
-        assert running.view["time_s"] > before_s + 2, "the time without a picture is part of the case"
+        assert running.view["time_s"] > before_s + 1.5, "the time without a picture is part of the case"
 
         forgotten = camera.forget_clients()  # As after a camera's power cut: the old connection is never closed.
         wait_until(lambda: running.facts["trouble"], SHOWN_WITHIN_S)

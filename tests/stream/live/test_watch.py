@@ -20,8 +20,8 @@ def test_a_slow_camera_behind_a_fast_dongle_is_live(repeats):
 def test_a_still_scene_with_sensor_noise_is_live_and_so_is_a_dim_one():
     still, rng = PHANTOM.render(5), np.random.default_rng(0)
     for gain in (1, 0.2):
-        noisy = lambda _, gain=gain: np.clip(gain * still + rng.normal(0, 1, still.shape), 0, 255).astype(np.uint8)  # noqa: E731
-        assert set(faults(noisy)) == {None}
+        noisy = np.clip(gain * still + rng.normal(0, 1, (90, *still.shape)), 0, 255).astype(np.uint8)
+        assert set(faults(noisy.__getitem__)) == {None}
 
 
 def test_a_no_signal_card_is_frozen_within_half_a_second():
