@@ -22,7 +22,7 @@ def find_jobs(
     surgeon: str | None = None,
     date: str | None = None,
 ) -> list[Callable[[], Job]]:
-    """Each is made when its turn comes, so that one bad video stops no other. A bad manifest is refused at once."""
+    """Each is made when its turn comes, so that one bad file stops no other. A manifest with a bad row gives none."""
     manifests = [path for path in paths if path.suffix.lower() in SHEET_SUFFIXES and not path.is_dir()]
     videos = find_videos(path for path in paths if path not in manifests)
     if (start_s is not None or end_s is not None) and (manifests or len(videos) > 1):
@@ -30,13 +30,21 @@ def find_jobs(
     if manifests and (surgeon or date):
         raise InputError("--surgeon and --date are for videos; a manifest has columns for them")
     checked_marks("--surgeon or --date", [], 0, surgeon=surgeon, date=date)
-    jobs: list[Callable[[], Job]] = [partial(Job.of, video, picture, start_s, end_s, surgeon, date) for video in videos]
-    for manifest in manifests:
+    listed = [job for manifest in manifests for job in _listed_jobs(manifest, picture)]
+    return [*listed, *(partial(Job.of, video, picture, start_s, end_s, surgeon, date) for video in videos)]
+
+
+def _listed_jobs(manifest: Path, picture: PictureSettings) -> list[Callable[[], Job]]:
+    try:
         operations = [operation for operation in read_manifest(manifest)[1] if not operation.is_skipped]
-        if not operations:
-            raise InputError(f"{manifest}: it lists no video to analyse")
-        jobs += [partial(_job, manifest, operation, picture) for operation in operations]
-    return jobs
+    except InputError as error:
+        return [partial(_refuse, error)]
+    empty = partial(_refuse, InputError(f"{manifest}: it lists no video to analyse"))
+    return [partial(_job, manifest, operation, picture) for operation in operations] or [empty]
+
+
+def _refuse(error: InputError) -> Job:
+    raise error
 
 
 def _job(manifest: Path, operation: Operation, picture: PictureSettings) -> Job:

@@ -54,7 +54,7 @@ def spans_of(operation: Operation, footage: Footage) -> list[Span]:
             is_open = end_s is None
             last = spans[-1] if spans and not start_s and spans[-1].entries[-1].video != video else None
             if last and abs(last.end_s - part.offset_s) <= LATE_END_S:
-                last.end_s = part.offset_s
+                last.end_s = min(last.end_s, part.offset_s)
                 if len({entry.surgeon.casefold() for entry in last.entries + rows if entry.surgeon}) <= 1:
                     last.end_s, last.entries = span.end_s, last.entries + rows
                     continue

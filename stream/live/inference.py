@@ -17,7 +17,7 @@ from .link import Link
 from .orders import InferenceOrder, InferenceReport
 from .pipes import Tie, run_child
 from .running import RunningCase
-from .view import View
+from .view import QUEUED_VIEWS, View
 from .wire import Ask, Parcel, bind_loopback
 
 FIRST_ANSWER_S = 5.0
@@ -28,7 +28,7 @@ class Inference:
         self._tie, self._networks = tie, networks
         context = zmq.Context()
         self._link, self._views = Link(context, tie.order.keys), context.socket(zmq.PUB)
-        self._views.conflate = 1
+        self._views.sndhwm = QUEUED_VIEWS
         self._address = bind_loopback(self._views)
         self._case = self._resumed()
         self._closing: list[RunningCase] = []

@@ -16,6 +16,7 @@ from .controls import Controls
 from .orders import CaptureOrder, CaptureReport, InferenceOrder, InferenceReport
 from .pipes import BEAT_S
 from .plan import Plan, RemoteSource
+from .view import QUEUED_VIEWS
 from .wire import SILENT_S, Health
 
 # Leaves time to exit within 2 s of Ctrl-C. A case that is not summarised by then is still readable.
@@ -70,7 +71,7 @@ class Supervisor:
             for child in children:
                 stack.callback(child.kill)
             views = stack.enter_context(stack.enter_context(zmq.Context()).socket(zmq.SUB))
-            views.linger, views.conflate = 0, 1
+            views.linger, views.rcvhwm = 0, QUEUED_VIEWS
             views.subscribe(b"")
 
             while not (stop.is_set() or self._is_over()):
@@ -117,8 +118,11 @@ class Supervisor:
         inference.order(order)
 
     def _listen(self, views: zmq.Socket, capture: Child[Any] | None, inference: Child[InferenceReport]) -> None:
-        if views.poll(TICK_MS):
-            self._controls.note_view(packed := views.recv())
+        packed = None
+        while views.poll(0 if packed else TICK_MS):
+            packed = views.recv()
+        if packed:
+            self._controls.note_view(packed)
             self._displays.show(packed)
         if capture:
             capture.news()

@@ -7,6 +7,10 @@ from pydantic import BaseModel, Field
 from ..engine.geometry import Ellipse, Tip
 
 
+# Views beyond these are skipped. Not ZeroMQ's CONFLATE, which leaks a message whenever its two ends meet at its lock.
+QUEUED_VIEWS = 8
+
+
 class Attention(BaseModel):
     """An attention map with the picture that it was computed from."""
 
@@ -48,7 +52,7 @@ class View(BaseModel):
     dropped: int
 
     def packed(self, jpeg: bytes) -> bytes:
-        """One line of JSON, then the JPEG: a conflating socket aborts on a message of several parts."""
+        """One line of JSON, then the JPEG, as the browser gets it."""
         return self.model_dump_json().encode() + b"\n" + jpeg
 
     @classmethod

@@ -30,7 +30,7 @@ def test_analyze_goes_on_past_a_bad_file_and_overwrites_no_case(rhexis, clip, tm
         shutil.copy(clip, tmp_path / "videos" / folder / "CASE.MP4")
     (tmp_path / "videos" / "broken.mp4").touch()
     (tmp_path / "videos" / "notes.txt").touch()
-    result = rhexis.run("analyze", "videos", "--out", "out", "--json")
+    result = rhexis.run("analyze", "videos/notes.txt", "videos", "--out", "out", "--json")
     assert result.returncode == 2
     assert "broken.mp4" in result.stderr and "empty" in result.stderr
     assert [json.loads(line)["frames"]["analysed"] for line in result.stdout.splitlines()] == [270, 270]
