@@ -1,5 +1,6 @@
 """Pictures that may travel: the eye alone, centred and to scale, so that no burnt-in name goes with it."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -7,7 +8,6 @@ import numpy as np
 
 from ...stream import Frame
 from ...stream.engine.geometry import as_xy, chained, scaling
-from ...stream.engine.letterbox import fitted_size
 from ...stream.engine.track import Track, TrackedFrame
 
 FIELD = 1.1  # in limbus diameters
@@ -37,8 +37,10 @@ class EyeView:
         side = self.side
         if not (frame and found and found.limbus):
             return np.zeros((side, side, 3), np.uint8)
-        width, height = size_wh = min(frame.size_wh, fitted_size(frame.size_wh, (3 * side, 2 * side)))
-        rgb = frame.resized(size_wh)
+        # No more pixels than the view needs, at one of a few sizes, since each size sets up a scaler of its own.
+        share = min(1, math.ceil(6 * side / (FIELD * found.limbus.long) - 0.5) / 6 or 1 / 6)
+        width, height = size_wh = max(1, round(share * frame.size_wh[0])), max(1, round(share * frame.size_wh[1]))
+        rgb = frame.resized(size_wh, only_to_show=True)
         for columns, rows in (
             (width, round(CAPTION_ROWS * height)),
             np.multiply(CORNER_WH, size_wh).round().astype(int),

@@ -1,6 +1,8 @@
 """The overlay video: a case's segments, one after another, cropped to the eye with the tips and a trail."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import cv2
 import numpy as np
 
 from ...stream import Frame
+from ...stream.case.batch import WORKERS
 from ...stream.case.footage import Footage
 from ...stream.engine.marks import clock
 from ...stream.video.writing import VideoWriter
@@ -25,10 +28,10 @@ def write_overlay(path: Path, courses: Sequence[Course], footage: Footage, on_ti
         with ExitStack() as stack:
             for course in courses:
                 start_s, end_s = course.attempt.segment["start_s"], course.attempt.segment["end_s"]
-                for frame in footage.frames(start_s, end_s):
-                    if (picture := _drawn(course, frame)) is not None:
+                for picture in _drawn_ahead(course, footage.frames(start_s, end_s)):
+                    if picture is not None:
                         video = video or stack.enter_context(VideoWriter(partial, picture, survives_crash=False))
-                        video.write(picture, time_s := before_s + frame.time - start_s)
+                        video.write(picture, time_s := before_s + picture.time - start_s)
                         on_time(time_s)
                 before_s += end_s - start_s
         if video:
@@ -36,6 +39,17 @@ def write_overlay(path: Path, courses: Sequence[Course], footage: Footage, on_ti
     finally:
         partial.unlink(missing_ok=True)
     return video is not None
+
+
+def _drawn_ahead(course: Course, frames: Iterable[Frame]) -> Iterator[Frame | None]:
+    """On the other cores, while this one decodes and encodes."""
+    with ThreadPoolExecutor(WORKERS) as pool:
+        pending: deque[Future[Frame | None]] = deque()
+        for frame in frames:
+            pending.append(pool.submit(_drawn, course, frame))
+            if len(pending) > 3 * WORKERS:
+                yield pending.popleft().result()
+        yield from (drawn.result() for drawn in pending)
 
 
 def _drawn(course: Course, frame: Frame) -> Frame | None:
@@ -55,4 +69,4 @@ def _drawn(course: Course, frame: Frame) -> Frame | None:
     }
     for corner, text in captions.items():
         cv2.putText(picture, text or "", corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, WHITE, 1, cv2.LINE_AA)
-    return Frame.from_rgb(picture)
+    return Frame.from_rgb(picture, frame.time)

@@ -15,14 +15,14 @@ from .pipes import BEAT_S, Sender
 
 Report = TypeVar("Report", bound=BaseModel)
 START_S, HANG_S = 60.0, 1.5
-# A process that hangs again this soon may only be slow, and is given twice as long.
-SOON_S, LONGEST_HANG_S = 5.0, 24.0
+# One that hangs before it has beaten this often may only be slow, and the next is given twice as long.
+FEW_BEATS, LONGEST_HANG_S = 5, 24.0
 
 
 class Child(Generic[Report]):
     def __init__(self, name: str, kind: type[Report]) -> None:
         self.name, self._kind = name, kind
-        self._hang_s, self._restarted_at = HANG_S, -SOON_S
+        self._hang_s = HANG_S
         self._start()
 
     def order(self, order: BaseModel) -> None:
@@ -39,7 +39,7 @@ class Child(Generic[Report]):
         self.has_ended |= b"" in lines
         reports = [self._kind.model_validate(json.loads(line)) for line in lines if line.endswith(b"\n")]
         if reports:
-            self.report, self.silent_s = reports[-1], 0.0
+            self.report, self.silent_s, self._beats = reports[-1], 0.0, self._beats + len(reports)
         return reports
 
     @property
@@ -49,12 +49,11 @@ class Child(Generic[Report]):
         return f"the {self.name} process hung" if self.silent_s > (self._hang_s if self.report else START_S) else None
 
     def restart(self) -> None:
-        if time.monotonic() - self._restarted_at > SOON_S + self._hang_s:
+        if self._beats >= FEW_BEATS:
             self._hang_s = HANG_S
         elif self.silent_s > self._hang_s:
             self._hang_s = min(2 * self._hang_s, LONGEST_HANG_S)
         self.kill()
-        self._restarted_at = time.monotonic()
         self._start()
 
     def stop(self) -> None:
@@ -68,7 +67,7 @@ class Child(Generic[Report]):
 
     def _start(self) -> None:
         self.report: Report | None = None
-        self.silent_s, self.has_ended = 0.0, False
+        self.silent_s, self.has_ended, self._beats = 0.0, False, 0
         self._order: BaseModel | None = None
         self._asked_at = time.monotonic()
         self._lines: SimpleQueue[bytes] = SimpleQueue()

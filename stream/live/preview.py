@@ -18,7 +18,7 @@ def pictures_for(ask: Ask, frame: Frame, letterboxed: np.ndarray | None) -> list
 
 
 def preview_jpeg(frame: Frame, largest_wh: tuple[int, int] = LARGEST_PREVIEW_WH) -> bytes:
-    return jpeg(frame.resized(min(frame.size_wh, fitted_size(frame.size_wh, largest_wh))))
+    return jpeg(frame.resized(min(frame.size_wh, fitted_size(frame.size_wh, largest_wh)), only_to_show=True))
 
 
 def attention_inset(weights: np.ndarray, picture: np.ndarray, source_wh: tuple[int, int]) -> Attention:

@@ -58,14 +58,17 @@ class Frame:
             self._rgb = self.resized(self.size_wh)
         return self._rgb
 
-    def resized(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
-        """The whole picture stretched to `size_wh` by area averaging, as a new contiguous RGB array."""
+    def resized(self, size_wh: tuple[int, int], only_to_show: bool = False) -> NDArray[np.uint8]:
+        """The whole picture stretched to `size_wh` by area averaging, as a new contiguous RGB array.
+
+        `only_to_show` is several times quicker, and a level or two off.
+        """
         width, height = size_wh
         if width < 1 or height < 1:
             raise ValueError(f"expected a positive width and height, got {size_wh}")
-        picture = self._picture
-        scaler = _scalers.for_conversion(picture.width, picture.height, picture.format.name, width, height)
-        scaled = scaler.reformat(picture, width, height, "rgb24", interpolation=_AREA_AVERAGE, threads=1)
+        picture, method = self._picture, Interpolation.AREA if only_to_show else _AREA_AVERAGE
+        scaler = _scalers.for_conversion(picture.width, picture.height, picture.format.name, width, height, method)
+        scaled = scaler.reformat(picture, width, height, "rgb24", interpolation=method, threads=1)
         # Always a copy: rows may be padded, and an RGB source comes back as the decoder's own buffer.
         return np.array(scaled.to_ndarray(), dtype=np.uint8, order="C")
 
