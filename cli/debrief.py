@@ -69,24 +69,22 @@ def mark(
         return
     if not folder.exists():
         raise InputError(f"{folder}: there is no such folder")
-    has_cases = any(folder.rglob(HEADER))
-    videos = find_videos([folder], may_be_none=has_cases)
-    if videos:
+    picture = load_site_settings(config).picture
+    if videos := find_videos([folder], may_be_none=any(folder.rglob(HEADER))):
         manifest = out or (folder if folder.is_dir() else folder.parent) / "manifest.csv"
-        shelf, after = (
-            RecordingShelf(videos, manifest, load_site_settings(config).picture, rater),
-            f" Next: rhexis analyze {manifest}",
-        )
+        shelf, after = RecordingShelf(videos, manifest, picture, rater), f" Next: rhexis analyze {manifest}"
     else:
-        shelf, after = CaseShelf(find_cases([folder]), model), ""
+        shelf, after = CaseShelf(find_cases([folder]), picture, model), ""
     site, console = Site(port), messages()
 
     def progress_so_far() -> str:
         done = list(shelf.listing().values())
         return f"{sum(done)} of {len(done)} marked."
 
-    def announce(so_far: str = progress_so_far()) -> None:
-        console.print(f"{so_far} Ctrl-C ends. Open {site.url}", soft_wrap=True)
+    at_first = progress_so_far()  # Refuses a bad manifest before a browser opens.
+
+    def announce() -> None:
+        console.print(f"{at_first} Ctrl-C ends. Open {site.url}", soft_wrap=True)
         if browser:
             open_in_browser(site.url)
 
@@ -103,9 +101,11 @@ def report(
     pictures: Annotated[bool, typer.Option(help="Show the eye, from the source or a recording.")] = True,
     overlay: Annotated[bool, typer.Option(help="Also write the overlay video.")] = True,
     model: OwnModel = None,
+    config: Config = "default",
     as_json: Json = False,
 ) -> None:
     """Write each case's debrief: a page to print, an overlay video, and CSV."""
+    from ..configs import load_site_settings
     from ..eval.debrief.attempts import gather
     from ..eval.debrief.report import Debrief
     from ..stream import InputError
@@ -114,7 +114,8 @@ def report(
     folders, refused = find_cases(cases), False
     if len(folders) > 1 and (video or out.suffix.lower() in (".html", ".htm")):
         raise InputError(f"--video, and an --out that is a page, are for one case; these are {len(folders)}")
-    debrief = Debrief(out, _gathered(reference, "--reference").attempts, video or [], model, pictures, overlay)
+    site = load_site_settings(config).picture
+    debrief = Debrief(out, _gathered(reference, "--reference").attempts, video or [], site, model, pictures, overlay)
     named_history = history and _gathered([history])
     beside = cache(lambda parent: gather(filter(is_case, sorted(parent.iterdir()))))
     for folder in folders:

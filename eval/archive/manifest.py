@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from ...stream import InputError
-from ...stream.engine.marks import MAX_NAME, seconds
+from ...stream.engine.marks import MAX_NAME, seconds, tidy_name
 from ...stream.video import VIDEO_SUFFIXES, redact
 from .dates import DateColumn
 from .sheet import Sheet, read_sheet
 
 Value = TypeVar("Value")
 COLUMNS = "video", "case", "start", "end", "surgeon", "date", "cf", "rf", "rater", "skip"
-_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_BLANKS = {"", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # but Na and Nan are names
 _YES, _NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0"}
 _LISTED_FAULTS = 50
 
@@ -59,7 +59,7 @@ def read_manifest(path: Path) -> tuple[Sheet, list[Operation]]:
     def cell(index: int, name: str, read: Callable[[str], Value]) -> Value | None:
         text = rows[index].get(name, "")
         try:
-            return None if text.casefold() in _BLANKS else read(text)
+            return None if text in _BLANKS else read(text)
         except InputError as error:
             faults.append(f"row {index + 1}, {name}: {error}")
             return None
@@ -76,7 +76,7 @@ def read_manifest(path: Path) -> tuple[Sheet, list[Operation]]:
         if "".join(sheet.rows[index][len(sheet.columns) :]).strip():
             faults.append(f"row {index + 1}: more cells than the heading has; put quotes around a cell with a comma")
             continue
-        if cells.get("video", "").casefold() in _BLANKS:
+        if cells.get("video", "") in _BLANKS:
             faults.append(f"row {index + 1}: it names no video")
         video = cell(index, "video", lambda text: _video(path.parent, text))
         times_s = cell(index, "start", time_s), cell(index, "end", time_s)
@@ -121,10 +121,10 @@ def _video(folder: Path, text: str) -> Path:
     return videos[0]
 
 
-def _name(text: str) -> str:
+def _name(text: str) -> str | None:
     if len(text) > MAX_NAME:
         raise InputError(f"over the limit of {MAX_NAME} characters")
-    return " ".join(text.split())
+    return tidy_name(text)
 
 
 def _yes_or_no(text: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
-from ...configs import Section
+from ...configs import PictureSettings, Section
 from ...stream import mark_case
 from ...stream.case.footage import Footage
 from ...stream.case.reader import read_header, read_marks
@@ -60,8 +60,8 @@ class Shelf(Protocol):
 
 
 class CaseShelf:
-    def __init__(self, folders: Sequence[Path], model: str | None) -> None:
-        self._folders, self._model = {str(folder): folder for folder in folders}, model
+    def __init__(self, folders: Sequence[Path], site: PictureSettings, model: str | None) -> None:
+        self._folders, self._site, self._model = {str(folder): folder for folder in folders}, site, model
 
     def listing(self) -> dict[str, bool]:
         return {name: bool(read_marks(folder).segments) for name, folder in self._folders.items()}
@@ -69,7 +69,7 @@ class CaseShelf:
     def open(self, name: str) -> Opened:
         folder = self._folders[name]
         header, marks = read_header(folder), read_marks(folder)
-        footage = Footage.of_case(folder, header)
+        footage = Footage.of_case(folder, header, site=self._site)
         segments = [RatedMark(**dict(mark)) for mark in marks.segments]
         return Opened(footage, markable_s(folder), Marking(segments=segments), marks.model_dump(exclude={"segments"}))
 

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 from rich.progress import Progress
 
+from ...configs import PictureSettings
 from ...stream import InputError
 from ...stream.case.footage import Footage
 from ...stream.case.reader import read_header
@@ -43,6 +44,7 @@ class Debrief:
     out: Path
     reference: Sequence[Attempt]
     videos: Sequence[Path]  # where the source is now, if it has moved
+    site: PictureSettings
     model: str | None
     pictures: bool
     overlay: bool
@@ -51,7 +53,7 @@ class Debrief:
         case, header = scored_case(folder, self.model), read_header(folder)
         if not case["segments"]:
             raise InputError(f"{folder}: no frame of this case was analysed")
-        footage = Footage.of_case(folder, header, self.videos) if self.pictures else None
+        footage = Footage.of_case(folder, header, self.videos, self.site) if self.pictures else None
         attempts = attempts_of(case, header, folder)
         # An unmarked operation is no capsulorhexis, and its path would be a scribble.
         short = [one for one in attempts if one.segment["marked"] or one.segment["end_s"] <= LONGEST_SEGMENT_S]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...stream import InputError
+from ...stream.engine.marks import tidy_name
 from ..archive.sheet import write_table
 from .attempts import COLUMNS, MEASURES, SCORES, Attempt, Gathered
 from .comparing import compare
@@ -28,7 +29,7 @@ def write_trend(gathered: Gathered, surgeon: str | None, reference: Sequence[Att
     keys = (
         sorted(by_surgeon, key=lambda key: (not key, key))
         if surgeon is None
-        else [" ".join(surgeon.split()).casefold()]
+        else [(tidy_name(surgeon) or "").casefold()]
     )
     if keys[0] not in by_surgeon:
         names = ", ".join(sorted(filter(None, (group[0].segment["surgeon"] for group in by_surgeon.values()))))

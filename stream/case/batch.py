@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..video import VIDEO_SUFFIXES
 from .job import Job
 from .reader import is_case
-from .record import COMPLETE, RECORDING, STOPPED, Case, Header
+from .record import COMPLETE, STOPPED, Case, Header
 from .run import CaseRun
 from .writer import CaseWriter, check_holds_cases
 
@@ -105,14 +105,14 @@ def analyze_job(
 
 
 def find_videos(paths: Iterable[Path], may_be_none: bool = False) -> list[Path]:
-    """Files as they are named, and the videos anywhere below each folder, less hidden ones and cases' recordings."""
+    """Files as they are named, and the videos anywhere below each folder, less hidden ones and a case's own."""
     videos = []
     for path in paths:
         if not path.is_dir():
             videos.append(path)
             continue
         found = [file for file in path.rglob("[!.]*") if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file()]
-        found = [file for file in found if not (file.match(RECORDING.format(start_ms="*")) and is_case(file.parent))]
+        found = [file for file in found if not is_case(file.parent)]
         if not (found or may_be_none):
             raise InputError(f"{path}: the folder holds no video")
         videos += sorted(found)

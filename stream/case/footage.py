@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from ...configs import WHOLE_PICTURE, PictureSettings
 from ..errors import InputError
 from ..video import Frame, duration_s, length_s, read_frame_near, read_frames, video_id
@@ -27,24 +29,31 @@ class Footage:
         return cls(tuple(parts), picture)
 
     @classmethod
-    def of_case(cls, folder: Path, header: Header, videos: Sequence[Path] = ()) -> Self | None:
-        """The case's recording or source, or None if it is not at hand. `videos` say where the source is now."""
+    def of_case(
+        cls, folder: Path, header: Header, videos: Sequence[Path] = (), site: PictureSettings = WHOLE_PICTURE
+    ) -> Self | None:
+        """The case's recording or source, or None if it is not at hand. `videos` say where the source is now.
+
+        It has the crop that it was analysed with, and also any mask that the `site` has gained since.
+        """
+        picture = header.picture.model_copy(update={"masks": (*header.picture.masks, *site.masks)})
         recordings = sorted(
             (int(start_ms) / 1000, path)
             for path in folder.glob(RECORDING.format(start_ms="*"))
             if (start_ms := path.stem.rpartition("-")[2]).isdecimal() and _holds_a_frame(path)
         )
-        if recordings:  # They were cropped and masked as they were made.
-            return cls(tuple(Part(path=str(path), offset_s=s, content=None) for s, path in recordings), WHOLE_PICTURE)
+        if recordings:
+            parts = tuple(Part(path=str(path), offset_s=offset_s, content=None) for offset_s, path in recordings)
+            return cls(parts, _once_cropped(picture))
         if header.format_version == 1:  # It kept only the path, and another patient's video may lie there by now.
-            return cls.of(videos[:1], WHOLE_PICTURE) if videos else None
+            return cls.of(videos[:1], picture) if videos else None
         for video in videos:
             duration_s(video)
         places = [*videos, *(Path(part.path) for part in header.parts if Path(part.path).is_file())]
         found = {video_id(path): str(path) for path in places}
         if header.parts and all(part.content in found for part in header.parts):
             moved = (part.model_copy(update={"path": found[part.content or ""]}) for part in header.parts)
-            return cls(tuple(moved), header.picture)
+            return cls(tuple(moved), picture)
         if videos:
             raise InputError(f"{', '.join(map(str, videos))}: not the video that {folder} was analysed from")
         return None
@@ -67,6 +76,15 @@ class Footage:
         frame = read_frame_near(part.path, max(0, time_s - part.offset_s), self.picture)
         frame.time += part.offset_s
         return frame
+
+
+def _once_cropped(picture: PictureSettings) -> PictureSettings:
+    """The same masks, for a video that has been cropped already."""
+    corner, size = np.tile(picture.crop[:2], 2), np.tile(np.subtract(picture.crop[2:], picture.crop[:2]), 2)
+    boxes = (tuple(np.clip((mask - corner) / size, 0, 1).tolist()) for mask in picture.masks)
+    return WHOLE_PICTURE.model_copy(
+        update={"masks": tuple(box for box in boxes if box[0] < box[2] and box[1] < box[3])}
+    )
 
 
 def _holds_a_frame(recording: Path) -> bool:

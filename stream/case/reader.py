@@ -1,5 +1,6 @@
 """Opens a case folder, finished or not."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -132,7 +133,7 @@ def check_whole(case: Case) -> None:
 
 
 def is_case(path: Path) -> bool:
-    return (path / HEADER).is_file()
+    return os.path.isfile(path / HEADER)  # noqa: PTH113, as Path.is_file raises for a folder that is not ours
 
 
 def find_cases(paths: Iterable[Path]) -> list[Path]:

@@ -12,8 +12,14 @@ from ..errors import InputError
 
 MAX_SEGMENTS, MAX_NAME = 200, 100
 
+
+def tidy_name(name: str) -> str | None:
+    """On one line, and without the control characters that a terminal would obey."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split()) or None
+
+
 Seconds = Annotated[float, Field(ge=0, le=1e7)]
-Surgeon = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(lambda name: " ".join(name.split()) or None)] | None
+Surgeon = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(tidy_name)] | None
 
 
 def clock(seconds: float) -> str:

@@ -6,7 +6,6 @@ from pydantic import BaseModel, Field
 
 from ..engine.geometry import Ellipse, Tip
 
-
 # Views beyond these are skipped. Not ZeroMQ's CONFLATE, which leaks a message whenever its two ends meet at its lock.
 QUEUED_VIEWS = 8
 

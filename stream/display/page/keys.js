@@ -13,7 +13,8 @@ let typedAt = 0;
 function showScore(isShown) {
   element("skill").hidden = !isShown;
   write({ "hide-name": isShown ? "Hide score" : "Show score" });
-  localStorage.setItem("score", isShown ? "shown" : "hidden");
+  // Not localStorage, which is kept for each port, and the port changes from day to day.
+  document.cookie = `rhexis-score=${isShown ? "shown" : "hidden"}; max-age=31536000; samesite=strict`;
 }
 
 const actions = {
@@ -64,7 +65,7 @@ for (const [name, action] of Object.entries(actions)) element(name).onclick = ac
 element("full-screen").onclick = () =>
   document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
 
-showScore(localStorage.getItem("score") !== "hidden");
+showScore(!document.cookie.includes("rhexis-score=hidden"));
 setInterval(showFocus, 200);
 setInterval(stayAwake, 5000);
 stayAwake();

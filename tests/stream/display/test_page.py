@@ -141,3 +141,15 @@ def test_a_replay_is_paused_stepped_sought_and_marked_from_the_page(page, rhexis
     (segment,) = json.loads(monitor.communicate(timeout=30)[0])["segments"]
     assert (segment["start_s"], segment["end_s"]) == (1, 7)
     assert path_mm == pytest.approx(segment["measures"]["path_length_mm"], abs=0.051)
+
+
+def test_a_tablet_that_has_the_token_sees_and_marks(page, rhexis, camera):
+    _, url = rhexis.serve("live", camera.url, "--host", "0.0.0.0")
+    url = re.sub("//[^:]+", "//127.0.0.1", url)
+    page.set_viewport_size({"width": 820, "height": 1180})
+    assert page.goto(url.partition("?")[0]).status == 403
+    page.goto(url)
+    expect(page.locator("#state")).to_have_text("Live", timeout=30_000)
+    page.click("#mark")
+    expect(page.locator("#mark")).to_contain_text("End capsulorhexis")
+    assert page.evaluate("document.body.scrollWidth <= innerWidth && document.body.scrollHeight <= innerHeight")

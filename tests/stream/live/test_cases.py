@@ -83,3 +83,18 @@ def test_seeking_shows_stored_results_and_changes_no_number(rhexis, monitor, cli
     assert (running.folder / "frames.csv").read_text() == (rhexis.folder / "batch/clip/frames.csv").read_text()
     assert replay["segments"] == mark_case(rhexis.folder / batch["folder"], [{"start_s": 1, "end_s": 8}])["segments"]
     assert replay["segments"][0]["skill"]
+
+
+def test_a_recorded_case_gets_pictures_in_its_report_under_a_mask_that_came_later(
+    rhexis, monitor, camera, site_file, wait_until
+):
+    site_file.write_text("[picture]\ncrop = [0.1, 0, 1, 1]")
+    running = monitor("live", camera.url, "--record")
+    wait_until(lambda: running.view["time_s"] > 1.5)
+    (case,) = running.stop()
+    for mask, is_black in (("[0, 0, 0.1, 1]", False), ("[0.1, 0, 1, 1]", True)):
+        site_file.write_text(f"[picture]\nmasks = [{mask}]")
+        (written,) = rhexis.json("report", case["folder"])
+        overlay = list(read_frames(rhexis.folder / written["overlay"]))
+        assert len(overlay) == case["frames"]["analysed"]
+        assert (np.median(overlay[20].rgb) < 5) == is_black
