@@ -64,7 +64,8 @@ def demo_networks():
 def clip(tmp_path_factory):
     """Nine seconds of a phantom at 30 fps: 270 frames, and three clips whose scores are far from 0 and 1."""
     path, phantom = tmp_path_factory.mktemp("clip") / "clip.mp4", Phantom(7, (320, 240))
-    write_video(path, map(phantom.render, phantom.times(30)[:270]), 30)
+    # With AVX-512, x264 otherwise gives other pictures at this size from run to run.
+    write_video(path, map(phantom.render, phantom.times(30)[:270]), 30, x264_params="cpu-independent=1")
     return path
 
 

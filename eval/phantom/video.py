@@ -18,13 +18,16 @@ BT601 = 6
 
 
 def write_video(
-    path: Path, pictures: Iterable[np.ndarray], fps: float, crf: int = 23, preset: str = "veryfast"
+    path: Path,
+    pictures: Iterable[np.ndarray],
+    fps: float,
+    crf: int = 23,
+    preset: str = "veryfast",
+    x264_params: str = "",
 ) -> None:
     rate = Fraction(fps).limit_denominator(1001)
     with av.open(str(path.resolve()), "w") as container:
-        # With AVX-512, x264 otherwise reads memory that it never set, and gives other pictures from run to run.
-        options = {"crf": str(crf), "preset": preset, "x264-params": "cpu-independent=1"}
-        stream = container.add_stream("libx264", rate, options)
+        stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": preset, "x264-params": x264_params})
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.colorspace = BT601
         stream.thread_count = 1  # x264 gives other pictures with other numbers of threads

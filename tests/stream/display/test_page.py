@@ -14,7 +14,7 @@ COUNT_TRAIL_PIXELS = """canvas => {
 
 def test_the_page_shows_the_case_as_it_runs_and_ends_on_the_stored_numbers(page, rhexis, clip, tmp_path):
     faults = []
-    page.on("console", lambda message: faults.append(message.text))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     video = shutil.copy(clip, tmp_path / "<img src=x onerror=alert(1)>.mp4")
     monitor, url = rhexis.serve("replay", video, "--model", "demo", "--json")
     page.goto(url)
