@@ -35,7 +35,7 @@ OwnModel = Annotated[str | None, typer.Option(help="The bundle that analysed the
 
 
 def mark(
-    folder: Annotated[Path, typer.Argument(help="Recordings, or stored cases.")],
+    folder: Annotated[Path, typer.Argument(help="Recordings, a manifest of them, or stored cases.")],
     out: Annotated[Path | None, typer.Option(help="The manifest. [default: FOLDER/manifest.csv]")] = None,
     rater: Annotated[str, typer.Option(help="Whose ratings these are.")] = "",
     start: Start = None,
@@ -53,6 +53,7 @@ def mark(
     from ..configs import load_site_settings
     from ..eval.archive.recordings import RecordingShelf
     from ..eval.archive.server import serve_marking
+    from ..eval.archive.sheet import SHEET_SUFFIXES
     from ..eval.archive.shelf import CaseShelf
     from ..stream import InputError
     from ..stream.case.batch import find_videos
@@ -60,6 +61,7 @@ def mark(
     from ..stream.case.record import HEADER
     from ..stream.case.remarking import change_marks
     from ..stream.display.site import Site, open_in_browser
+    from ..stream.video import duration_s
 
     given = {"start_s": start, "end_s": end, "surgeon": surgeon, "date": date}
     if changes := {name: value for name, value in given.items() if value is not None}:
@@ -70,7 +72,11 @@ def mark(
     if not folder.exists():
         raise InputError(f"{folder}: there is no such folder")
     picture = load_site_settings(config).picture
-    if videos := find_videos([folder], may_be_none=any(folder.rglob(HEADER))):
+    if folder.suffix.lower() in SHEET_SUFFIXES and folder.is_file():
+        shelf, after = RecordingShelf([], folder, picture, rater), f" Next: rhexis analyze {folder}"
+    elif videos := find_videos([folder], may_be_none=any(folder.rglob(HEADER))):
+        if folder.is_file():
+            duration_s(folder)  # Refuses what is no video.
         manifest = out or (folder if folder.is_dir() else folder.parent) / "manifest.csv"
         shelf, after = RecordingShelf(videos, manifest, picture, rater), f" Next: rhexis analyze {manifest}"
     else:
@@ -78,7 +84,8 @@ def mark(
     site, console = Site(port), messages()
 
     def progress_so_far() -> str:
-        done = list(shelf.listing().values())
+        if not (done := list(shelf.listing().values())):
+            raise InputError(f"{folder}: it lists no video")
         return f"{sum(done)} of {len(done)} marked."
 
     at_first = progress_so_far()  # Refuses a bad manifest before a browser opens.

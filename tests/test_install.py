@@ -15,5 +15,6 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(root, tmp_path):
     case = json.loads(subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}))
     assert case["source"].startswith(str(site))
     assert case["segments"][0]["skill"].keys() == {"attention", "keypoints"}
-    page = "stream/display/page"
-    assert {path.name for path in (site / "rhexis" / page).iterdir()} == {path.name for path in (root / page).iterdir()}
+    for page in ("stream/display/page", "eval/label/page", "eval/archive/page", "eval/debrief/templates"):
+        installed, written = ({path.name for path in (folder / page).iterdir()} for folder in (site / "rhexis", root))
+        assert installed == written

@@ -53,3 +53,9 @@ def test_help_loads_no_heavy_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "typer" in loaded
     assert not loaded & {"numpy", "av", "pydantic", "onnxruntime", "torch"}
+
+
+def test_the_archive_and_the_debrief_need_no_training_library():
+    modules = "archive.jobs", "archive.server", "debrief.report", "debrief.trend"
+    code = f"import sys, {', '.join(f'rhexis.eval.{module}' for module in modules)}; print(*sys.modules)"
+    assert not set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) & TRAINING_ONLY

@@ -1,6 +1,5 @@
 """What the marking page steps through, and the cases whose marks it can move."""
 
-import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from ...stream import mark_case
 from ...stream.case.footage import Footage
 from ...stream.case.reader import read_header, read_marks
 from ...stream.case.remarking import markable_s
-from ...stream.engine.marks import MAX_SEGMENTS, Seconds, Surgeon
+from ...stream.engine.marks import MAX_SEGMENTS, Date, Seconds, Surgeon
 
 # ICO-OSCAR's scale, on which some raters give half points.
 Rating = Annotated[float, Field(ge=2, le=5, multiple_of=0.5)] | None
@@ -23,7 +22,7 @@ class RatedMark(Section):
     start_s: Seconds
     end_s: Seconds | None
     surgeon: Surgeon = None
-    date: datetime.date | None = None
+    date: Date = None
     cf: Rating = None
     rf: Rating = None
     origin: int | None = None  # which of the segments that were opened this one was

@@ -1,5 +1,6 @@
 """How a segment went, moment by moment, and the moments that most need a look."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -92,9 +93,10 @@ class Course:
 
     def _of_motion(self) -> Iterator[Moment]:
         times_s, places_mm, speeds = self.samples
-        working = np.nan_to_num(speeds)
-        for from_s, to_s in self.gaps_s:
-            working[(from_s - ENTERING_S < times_s) & (times_s < to_s + ENTERING_S)] = 0
+        is_working, segment = ~np.isnan(speeds), self.attempt.segment
+        for from_s, to_s in [*self.gaps_s, (0, segment["start_s"]), (segment["end_s"], math.inf)]:
+            is_working &= (times_s <= from_s - ENTERING_S) | (to_s + ENTERING_S <= times_s)
+        working = np.where(is_working, speeds, 0)
         if len(working) and working.max() > motion.MOVEMENT_RISE_MM_S:
             yield Moment(float(times_s[working.argmax()]), "Fastest move", f"{working.max():.1f} mm/s")
         pauses = np.flatnonzero(np.diff(np.concatenate([[False], speeds < motion.IDLE_MM_S, [False]]))).reshape(-1, 2)
@@ -104,7 +106,7 @@ class Course:
         if len(speeds) > (span := round(ROUNDABOUT_S * motion.RATE_HZ)):
             travelled_mm = np.convolve(np.abs(np.diff(places_mm)), np.ones(span), "valid")
             gained_mm = np.abs(places_mm[span:] - places_mm[:-span])
-            wasted_mm = np.nan_to_num(travelled_mm - gained_mm)
+            wasted_mm = np.nan_to_num(travelled_mm - gained_mm) * is_working[span:] * is_working[:-span]
             if wasted_mm[at := wasted_mm.argmax()] >= ROUNDABOUT_MM:
                 detail = f"{travelled_mm[at]:.1f} mm in {ROUNDABOUT_S:g} s, to get {gained_mm[at]:.1f} mm on"
                 yield Moment(float(times_s[at + span // 2]), "Most to and fro", detail)

@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...configs import Section
 from ..errors import InputError
@@ -18,6 +18,14 @@ def tidy_name(name: str) -> str | None:
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split()) or None
 
 
+def _iso_date(value: object) -> object:
+    try:
+        return datetime.date.fromisoformat(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError(f"{value!r} is not a date; write it as YYYY-MM-DD") from None
+
+
+Date = Annotated[datetime.date | None, BeforeValidator(_iso_date)]
 Seconds = Annotated[float, Field(ge=0, le=1e7)]
 Surgeon = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(tidy_name)] | None
 
@@ -39,7 +47,7 @@ class Mark(Section):
     start_s: Seconds
     end_s: Seconds | None = None  # None until the end is marked
     surgeon: Surgeon = None
-    date: datetime.date | None = None
+    date: Date = None
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
@@ -61,7 +69,7 @@ class Marks(Section):
 
     segments: Annotated[tuple[Mark, ...], Field(max_length=MAX_SEGMENTS), AfterValidator(_in_order)] = ()
     surgeon: Surgeon = None
-    date: datetime.date | None = None
+    date: Date = None
 
     def changed(self, **fields: object) -> "Marks":
         return Marks.model_validate(dict(self) | fields)

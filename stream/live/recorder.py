@@ -16,7 +16,7 @@ from .wire import Stamp
 
 WAITING_FRAMES = 24
 # The case's own tables matter more than its video, and this is half a day of them.
-SPARED_MB = 500
+SPARED_MB, SPARED_SHARE = 500, 0.1  # whichever is less
 RETRY_S = 2.0
 
 
@@ -101,5 +101,6 @@ class Recorder:
 
 
 def _check_room(folder: Path) -> None:
-    if shutil.disk_usage(folder).free < SPARED_MB << 20:
-        raise OSError(None, f"under {SPARED_MB} MB are left on the disk")
+    disk = shutil.disk_usage(folder)
+    if disk.free < min(SPARED_MB << 20, SPARED_SHARE * disk.total):
+        raise OSError(None, "the disk is nearly full")

@@ -102,6 +102,7 @@ def test_any_marks_over_three_files_open_as_they_were_saved(archive, seed):
 def test_a_manifest_that_cannot_be_read_is_never_overwritten(rhexis, archive):
     (archive / "manifest.csv").write_text("video\nmoved.mp4\n")
     assert "row 2, video: moved.mp4" in rhexis.refusal("mark", "archive", "--no-browser")
+    assert "row 2, video: moved.mp4" in rhexis.refusal("mark", "archive/manifest.csv", "--no-browser")
     with pytest.raises(InputError, match="saved as CSV"):
         RecordingShelf([], archive / "book.xlsx", WHOLE_PICTURE, "")
 
@@ -113,6 +114,7 @@ def test_a_stored_cases_marks_move_from_the_page_and_the_command_line(page, rhex
     press(page, "ArrowRight", "i", "Shift+ArrowRight", "o", "ArrowLeft", "h", "Enter")
     expect(page.locator("#status")).to_contain_text("Saved: path")
     assert "--segment" in rhexis.refusal("mark", "cases/clip", "--surgeon", "Teacher")
+    assert "YYYY-MM-DD" in rhexis.refusal("mark", "cases/clip", "--segment", 1, "--date", "4/3/26")
     assert "overlap" in rhexis.refusal("mark", "cases/clip", "--segment", 1, "--end", 8.5)
     (case,) = rhexis.json("mark", "cases/clip", "--segment", 2, "--surgeon", "Teacher")
     assert [(one["start_s"], one["end_s"], one["surgeon"]) for one in case["segments"]] == [
