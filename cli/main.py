@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from . import batch, debrief, doctor, labelling, monitor, training
+from . import batch, debrief, doctor, labelling, marking, monitor, training
 from .options import BAD_INPUT, print_error
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
 train = typer.Typer(help="Train the networks of a bundle.", no_args_is_help=True)
 for command in (monitor.demo, monitor.live, monitor.replay, batch.analyze, batch.detect):
     app.command()(command)
-for command in (debrief.mark, debrief.report, debrief.trend, doctor.doctor, monitor.capture, monitor.keys):
+for command in (marking.mark, debrief.report, debrief.trend, doctor.doctor, monitor.capture, monitor.keys):
     app.command()(command)
 for command in (labelling.label, training.export, training.validate, training.phantom):
     app.command()(command)

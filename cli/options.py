@@ -19,6 +19,7 @@ BAD_INPUT = 2
 CASES = Path("cases")
 
 Model = Annotated[str, typer.Option(help="default, demo, or a bundle's folder.")]
+OwnModel = Annotated[str | None, typer.Option(help="The bundle that analysed the case, if it has moved.")]
 Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="auto takes CUDA where it loads.")]
 Config = Annotated[str, typer.Option(help="default, paper, or a TOML file of settings.")]
 Cases = Annotated[Path, typer.Option("--out", help="The folder that gets one folder for each case.")]

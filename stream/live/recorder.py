@@ -46,7 +46,7 @@ class Recorder:
 
     def put(self, stamp: Stamp, frame: Frame) -> None:
         with self._changed:
-            if len(self._waiting) == WAITING_FRAMES:
+            if len(self._waiting) == WAITING_FRAMES and not self._fault:
                 self._skipped_at = time.monotonic()
             self._waiting.append((stamp, frame))
             self._changed.notify()
