@@ -18,6 +18,7 @@ from rhexis.stream.case.reader import read_header
 from rhexis.stream.case.tables import read_track
 
 SHOWN_WITHIN_S, BACK_WITHIN_S = 1, 3
+IN_FLIGHT_S = 0.3
 
 
 class RtspCamera(Camera):
@@ -139,9 +140,11 @@ def test_a_process_that_is_killed_or_frozen_is_replaced_and_the_case_goes_on(mon
     assert running.command("mark") is None
     for harm in (psutil.Process.kill, psutil.Process.suspend):
         harm(victim := running.child(name))
-        wait_until(lambda: running.facts["trouble"], SHOWN_WITHIN_S)
+        if harm is psutil.Process.suspend:  # One that is killed can be back before there is anything to show.
+            wait_until(lambda: running.facts["trouble"], SHOWN_WITHIN_S)
         wait_until(lambda victim=victim: running.is_gone(victim))
-        wait_until(lambda: running.is_live, BACK_WITHIN_S)
+        time.sleep(IN_FLIGHT_S)
+        wait_until(lambda: running.is_live, BACK_WITHIN_S - IN_FLIGHT_S)
         time.sleep(0.5)
     assert running.view["figures"]["span"] == "running"
     assert running.command("mark") is None

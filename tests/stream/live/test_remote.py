@@ -4,6 +4,7 @@ import json
 import socket
 import stat
 import threading
+import time
 
 import psutil
 import pytest
@@ -40,8 +41,9 @@ def test_the_case_goes_on_across_machines_when_capture_dies(rhexis, monitor, sta
     running = monitor("live", f"rhexis://{address}", "--keys", "keys/monitor.key")
     assert running.view["limbus"] and 0 < running.view["latency_ms"] < 5000
     psutil.Process(process.pid).children()[0].kill()
-    wait_until(lambda: running.facts["trouble"], 1)
-    wait_until(lambda: running.is_live, 3)
+    killed_at, analysed = time.monotonic(), running.view["analysed"]
+    wait_until(lambda: running.viewed_at > killed_at + 0.3, 3)
+    wait_until(lambda: running.view["analysed"] > analysed + 20)
     running.stop()
     running.accounted_frames()
     process.terminate()
