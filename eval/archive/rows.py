@@ -1,6 +1,5 @@
 """An operation's new marks as manifest rows, which keep all else that its old rows said."""
 
-import math
 from contextlib import suppress
 from typing import Any
 
@@ -42,8 +41,7 @@ def marked_rows(operation: Operation, footage: Footage, names: list[str], markin
     pasts = [entries or old.pop(next(iter(old), None), []) for entries in claimed]
 
     rows: list[Row] = []
-    limits_s = [*(part.offset_s for part in footage.parts[1:]), math.inf]
-    for video, name, part, limit_s in zip(operation.videos, names, footage.parts, limits_s, strict=True):
+    for video, name, part, limit_s in zip(operation.videos, names, footage.parts, footage.limits_s, strict=True):
         own, before = [entry for entry in operation.entries if entry.video == video], len(rows)
         unmarked = [entry for entry in own if not entry.is_marked]
         general: Cells = {"video": name, "case": operation.case, "skip": "yes" if marking.skip else None}

@@ -78,4 +78,4 @@ def serve_marking(shelf: Shelf, site: Site, on_ready: Callable[[], None]) -> Non
 
     routes = [web.get("/items", listing), web.get("/item", item), web.get("/picture", picture), web.put("/item", save)]
     app = site.application(PAGE, *routes, web.post("/join", regroup), web.post("/split", regroup))
-    web.run_app(app, sock=site.listener, print=lambda _: on_ready(), access_log=None, shutdown_timeout=1)
+    site.run(app, on_ready)

@@ -1,7 +1,6 @@
 """An operation's rows as segments on one timeline, across the files that a recorder split it into."""
 
 import datetime
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,10 +36,9 @@ def whose(entries: list[Entry]) -> dict[str, str | datetime.date | None]:
 def spans_of(operation: Operation, footage: Footage) -> list[Span]:
     """A segment that reaches the end of its file goes on into the next, unless that file's marks begin later."""
     spans: list[Span] = []
-    limits_s = [*(part.offset_s for part in footage.parts[1:]), math.inf]
     seen: set[tuple[float | None, float | None]] = set()
     is_open = False
-    for video, part, limit_s in zip(operation.videos, footage.parts, limits_s, strict=True):
+    for video, part, limit_s in zip(operation.videos, footage.parts, footage.limits_s, strict=True):
         entries = [entry for entry in operation.entries if entry.video == video and not entry.skip]
         by_times: dict[tuple[float | None, float | None], list[Entry]] = {}
         for entry in [entry for entry in entries if entry.is_marked] or (entries if is_open else []):

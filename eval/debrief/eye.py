@@ -21,10 +21,7 @@ _SUBPIXEL_BITS = 4
 
 def result_for(frame: Frame, track: Track) -> TrackedFrame | None:
     """What was found in this very frame, if it was analysed."""
-    rows = track.since(frame.time - SAME_FRAME_S).rows[:1].tolist()
-    return next(
-        (found for found in map(TrackedFrame.from_row, rows) if found.time_s <= frame.time + SAME_FRAME_S), None
-    )
+    return track.frame_at(frame.time, SAME_FRAME_S)
 
 
 @dataclass(frozen=True)

@@ -43,4 +43,4 @@ def serve_labels(folder: Path, site: Site, on_ready: Callable[[], None]) -> None
 
     routes = web.get("/labels", everything), web.get("/frames/{image}", picture), web.put("/frames/{image}", save)
     app = site.application(PAGE, *routes)
-    web.run_app(app, sock=site.listener, print=lambda _: on_ready(), access_log=None, shutdown_timeout=1)
+    site.run(app, on_ready)

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from ...configs import Section
 from ...stream import InputError
+from ...stream.case.writer import replacing
 from ...stream.engine.geometry import Ellipse
 from ...stream.versioned import read_versioned
 from ..datasets.annotations.shapes import Annotated
@@ -69,9 +70,7 @@ def read_labels(folder: Path) -> Labels:
 
 def write_labels(folder: Path, labels: Labels) -> None:
     """Whole or not at all: a crash or a full disk leaves the last saved file."""
-    partial = folder / f"{LABELS}.partial"
-    with partial.open("w", encoding="utf-8") as file:
+    with replacing(folder / LABELS) as partial, partial.open("w", encoding="utf-8") as file:
         file.write(labels.model_dump_json(indent=1))
         file.flush()
         os.fsync(file.fileno())
-    partial.replace(folder / LABELS)

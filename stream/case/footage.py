@@ -58,13 +58,17 @@ class Footage:
             raise InputError(f"{', '.join(map(str, videos))}: not the video that {folder} was analysed from")
         return None
 
+    @property
+    def limits_s(self) -> list[float]:
+        """Where each part gives way to the next."""
+        return [*(part.offset_s for part in self.parts[1:]), math.inf]
+
     def length_s(self) -> float:
         return self.parts[-1].offset_s + length_s(self.parts[-1].path)
 
     def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Generator[Frame, None, None]:
         """With their times on the case's timeline."""
-        limits_s = [*(part.offset_s for part in self.parts[1:]), math.inf]
-        for part, limit_s in zip(self.parts, limits_s, strict=True):
+        for part, limit_s in zip(self.parts, self.limits_s, strict=True):
             if start_s < limit_s and part.offset_s < end_s:
                 span_s = start_s - part.offset_s, min(end_s, limit_s) - part.offset_s
                 for frame in read_frames(part.path, *span_s, self.picture):

@@ -40,7 +40,6 @@ class Screens:
             span_s=plan.file and (plan.file.start_s, plan.file.stated_end_s),
             keys=plan.settings.keys.model_dump(),
             model=model.name,
-            scores=plan.bundle.manifest.skill is not None,
             notice=model.notice,
             validation=validation_note(model),
         )

@@ -81,6 +81,10 @@ class Site:
         app.add_routes([*routes, web.get("/", file), web.get("/{name}", file)])
         return app
 
+    def run(self, app: web.Application, on_ready: Callable[[], None]) -> None:
+        """On this thread, until Ctrl-C."""
+        web.run_app(app, sock=self.listener, print=lambda _: on_ready(), access_log=None, shutdown_timeout=1)
+
     def _is_from_own_page(self, request: web.Request) -> bool:
         """Any web site open in the same browser can reach this port, and must not get a patient's video."""
         reached, *_ = request.get_extra_info("sockname", [LOOPBACK])

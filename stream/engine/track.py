@@ -72,6 +72,12 @@ class Track:
     def since(self, start_s: float) -> "Track":
         return Track(self.rows[np.searchsorted(self.times_s, start_s - SAME_TIME_S) :])
 
+    def frame_at(self, time_s: float, within_s: float = SAME_TIME_S) -> TrackedFrame | None:
+        """What was found in the frame of this time, if it was analysed."""
+        at = np.searchsorted(self.times_s, time_s - within_s)
+        is_there = at < len(self.rows) and self.times_s[at] <= time_s + within_s
+        return TrackedFrame.from_row(self.rows[at].tolist()) if is_there else None
+
     def off_centre_mm(self, limbus_mm: float) -> np.ndarray:
         """Each frame's distance from the picture's centre to the limbus's; NaN with no eye."""
         across = self.column("limbus_x") - (self.column("width") - 1) / 2

@@ -65,10 +65,8 @@ class RunningCase:
         if not (stored and len(stored.rows) and stored.times_s[0] <= time_s <= stored.times_s[-1]):
             folder = self.writer.folder
             stored = self._reviewed = folder and read_track(folder, time_s - SAME_TIME_S, time_s + REVIEW_SPAN_S)
-        rows = stored.since(time_s).rows[:1].tolist() if stored else []
-        self._shown, self._latency_ms = TrackedFrame(0, time_s, facts.size_wh, None, None, {}), None
-        if rows and abs((frame := TrackedFrame.from_row(rows[0])).time_s - time_s) <= SAME_TIME_S:
-            self._shown = frame
+        found = stored.frame_at(time_s) if stored else None
+        self._shown, self._latency_ms = found or TrackedFrame(0, time_s, facts.size_wh, None, None, {}), None
         self._rolling.add(self._shown)
         self._rolling.refresh(self._shown)
 

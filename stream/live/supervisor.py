@@ -55,9 +55,8 @@ class Displays(Protocol):
 class Supervisor:
     def __init__(self, plan: Plan, controls: Controls, displays: Displays) -> None:
         self._plan, self._controls, self._displays = plan, controls, displays
-        self._monitor = secrets.token_hex(8)
+        self._monitor, self._model = secrets.token_hex(8), str(plan.bundle.folder.resolve())
         self._outcome, self._latest = Outcome(), InferenceReport()
-        self._running: tuple[int, Path] | None = None
         self._failures_at: list[int] = []
         self._told_at = 0.0
         self._has_had_picture = False
@@ -102,7 +101,7 @@ class Supervisor:
             frames_address=address,
             keys=keys,
             waits=waits,
-            model=str(plan.bundle.folder.resolve()),
+            model=self._model,
             fingerprint=plan.bundle.fingerprint,
             device=plan.device,
             measures=plan.settings.measures,
@@ -113,7 +112,7 @@ class Supervisor:
             file_name=plan.file and Path(plan.name).stem,
             parts=plan.file.parts if plan.file else (),
             marks=self._controls.marks,
-            running=self._running,
+            running=self._latest.running,
         )
         inference.order(order)
 
@@ -146,11 +145,10 @@ class Supervisor:
         outcome.error = outcome.error or report.error
         if report.address is None:
             return
+        if report.running and report.running != self._latest.running:
+            outcome.unsummarised.update([report.running])
         self._latest, self._controls.source_fps = report, report.health.source_fps or self._controls.source_fps
         self._has_had_picture |= report.analysed_to_s is not None
-        if report.running != self._running:
-            self._running = report.running
-            outcome.unsummarised.update(filter(None, [report.running]))
         if report.finished:
             number, case = report.finished[0], cast(Case, report.finished[1])
             outcome.unsummarised.pop(number, None)
