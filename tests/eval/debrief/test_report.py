@@ -65,7 +65,8 @@ def table(path):
 
 
 def test_a_name_in_the_picture_or_the_files_name_is_in_no_export(page, rhexis, clip, tmp_path):
-    write_video(video := tmp_path / "Jane Doe.mp4", (with_name(frame.rgb) for frame in read_frames(clip)), 30)
+    named = (with_name(frame.rgb) for frame in read_frames(clip))
+    write_video(video := tmp_path / "Jane Doe.mp4", named, 30, x264_params="cpu-independent=1")
     assert name_pixels(next(read_frames(video)).rgb) > 1000
     rhexis.json("analyze", video)
     (written,) = rhexis.json("report", "cases/Jane-Doe")
