@@ -9,6 +9,7 @@ from .options import (
     BAD_INPUT,
     CASES,
     Cases,
+    Columns,
     Config,
     Date,
     Device,
@@ -31,6 +32,7 @@ def analyze(
     end: End = None,
     surgeon: Surgeon = None,
     date: Date = None,
+    columns: Columns = None,
     model: Model = "default",
     device: Device = "auto",
     config: Config = "default",
@@ -45,7 +47,7 @@ def analyze(
     from ..stream.case.job import Job
 
     settings = load_site_settings(config)
-    jobs = find_jobs(paths, settings.picture, start, end, surgeon, date)
+    jobs = find_jobs(paths, settings.picture, start, end, surgeon, date, columns or ())
     networks = Networks(open_bundle(model).for_video(), device)
 
     def analyze_one(job: Job, label: str) -> None:

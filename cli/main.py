@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from . import batch, debrief, doctor, labelling, marking, monitor, training
+from . import batch, debrief, doctor, labelling, marking, monitor, study, training
 from .options import BAD_INPUT, print_error
 
 app = typer.Typer(
@@ -20,9 +20,10 @@ for command in (monitor.demo, monitor.live, monitor.replay, batch.analyze, batch
     app.command()(command)
 for command in (marking.mark, debrief.report, debrief.trend, doctor.doctor, monitor.capture, monitor.keys):
     app.command()(command)
-for command in (labelling.label, training.export, training.validate, training.phantom):
+app.command("import")(study.import_labels)
+for command in (study.evaluate, labelling.label, training.export, training.validate, training.phantom):
     app.command()(command)
-for command in (training.tips, training.skill):
+for command in (training.tips, study.skill):
     train.command()(command)
 app.add_typer(train, name="train")
 

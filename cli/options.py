@@ -25,6 +25,10 @@ Config = Annotated[str, typer.Option(help="default, paper, or a TOML file of set
 Cases = Annotated[Path, typer.Option("--out", help="The folder that gets one folder for each case.")]
 Browser = Annotated[bool, typer.Option(help="Open the page in the default browser.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 takes a free one.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=HEADING", help="Your manifest's heading for a column; repeatable."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 
 

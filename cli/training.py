@@ -1,5 +1,7 @@
-"""`train tips`, `train skill`, `export`, `phantom` and `validate`."""
+"""`train tips`, `export`, `phantom` and `validate`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +15,7 @@ RunFolder = Annotated[
 ]
 
 
-def _need_eval_extra() -> None:
+def need_eval_extra() -> None:
     needed = "torch", "onnxscript", "safetensors", "sklearn", "huggingface_hub"
     if missing := [name for name in needed if not find_spec(name)]:
         print_error(f'this command needs {", ".join(missing)}; in the checkout, run: pip install ".[eval]"')
@@ -33,7 +35,7 @@ def tips(
     as_json: Json = False,
 ) -> None:
     """Adapt the tracker to your labels, and report its error on held-out frames before and after."""
-    _need_eval_extra()
+    need_eval_extra()
     from ..configs import load_settings
     from ..eval.datasets.labelled import read_labelled
     from ..eval.train.keypoints import train_keypoints
@@ -68,40 +70,30 @@ def tips(
         messages().print(f"Use it with --model {bundle}")
 
 
-def skill(
-    out: RunFolder,
-    phantom: Annotated[bool, typer.Option("--phantom", help="Train on the phantom, the only source so far.")],
-    config: Config = "default",
-    device: Device = "auto",
-) -> None:
-    """Train the attention network and the TCN."""
-    _need_eval_extra()
-    from ..configs import load_settings
-    from ..eval.train.loop import training_device
-    from ..eval.train.skill import train_skill
-
-    with progress_bars() as progress:
-        train_skill(out, load_settings(config), training_device(device), progress)
-
-
 def export(
     run: Annotated[Path, typer.Argument(help="A finished run's folder.")],
     out: Annotated[Path, typer.Option(help="The new bundle's folder.")],
     model: Annotated[str, typer.Option(help="For a skill run: the bundle whose tracker to use.")] = "default",
 ) -> None:
     """Make a bundle of a training run. Fails unless ONNX gives what PyTorch gives."""
-    _need_eval_extra()
+    need_eval_extra()
     print_json({"bundle": str(out), "worst_differences": _export(run, out, model)})
 
 
 def _export(run: Path, out: Path, model: str) -> object:
     from ..export.bundle import export_bundle
+
+    with checked_export(), progress_bars() as progress:
+        progress.add_task("exporting and checking", total=None)
+        return export_bundle(run, out, model).validation["export"]
+
+
+@contextmanager
+def checked_export() -> Iterator[None]:
     from ..export.check import ExportError
 
     try:
-        with progress_bars() as progress:
-            progress.add_task("exporting and checking", total=None)
-            return export_bundle(run, out, model).validation["export"]
+        yield
     except ExportError as error:
         print_error(error)
         raise typer.Exit(1) from None
@@ -129,7 +121,7 @@ def validate(
     device: Device = "auto",
 ) -> None:
     """Measure a bundle's path error and skill AUC on phantom videos that no training sees."""
-    _need_eval_extra()
+    need_eval_extra()
     from ..eval.bench.phantom import validate_on_phantom
     from ..stream.bundle import Networks, open_bundle
     from ..stream.bundle.folder import record_validation

@@ -2,20 +2,24 @@
 
 from .loading import ConfigError, describe_faults, load_settings, load_site_settings, site_file
 from .settings import (
+    STUDY_SECTIONS,
     WHOLE_PICTURE,
     AttentionSettings,
     CaptureSettings,
     KeySettings,
     MeasureSettings,
     PictureSettings,
+    Recipe,
     Section,
     Settings,
+    StudySettings,
     TcnSettings,
     TipTrainingSettings,
     TrackerSettings,
 )
 
 __all__ = [
+    "STUDY_SECTIONS",
     "WHOLE_PICTURE",
     "AttentionSettings",
     "CaptureSettings",
@@ -23,8 +27,10 @@ __all__ = [
     "KeySettings",
     "MeasureSettings",
     "PictureSettings",
+    "Recipe",
     "Section",
     "Settings",
+    "StudySettings",
     "TcnSettings",
     "TipTrainingSettings",
     "TrackerSettings",

@@ -7,6 +7,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -132,11 +133,15 @@ class AttentionSettings(Section):
     rate_hz: PositiveFloat
     window: Annotated[int, Field(ge=2)]
     hop: PositiveInt
+    # With any, the encoder is frozen, and the head sees how its maps have changed over so many steps.
+    change_lags: tuple[PositiveInt, ...] = ()
 
     @model_validator(mode="after")
     def _one_depth_for_each_width(self) -> Self:
         if not 0 < len(self.widths) == len(self.depths) <= 4:
             raise ValueError("widths and depths must list the same one to four stages")
+        if self.change_lags and not (self.feature_width and max(self.change_lags) < self.window):
+            raise ValueError("change_lags needs a feature_width above 0, and a window longer than each lag")
         return self
 
 
@@ -157,6 +162,31 @@ class SkillTrainingSettings(Section):
     tcn_steps: PositiveInt
 
 
+class StudySettings(Section):
+    folds: Annotated[int, Field(ge=2, le=20)]
+    seed: Annotated[int, Field(ge=0, lt=2**31)]
+    bootstraps: Annotated[int, Field(ge=100, le=100_000)]
+    choose_by: Literal["loss", "accuracy"]
+    max_likeness: Share
+    pretrained: str
+    appearance: Literal["validated", "always", "never"]
+    tip_weight: PositiveFloat
+
+
+class Recipe(Section):
+    epochs: PositiveInt
+    epoch_steps: NonNegativeInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat
+    schedule: Literal["cycle", "plateau", "constant"]
+
+
+class TcnRecipe(Recipe):
+    crop_s: NonNegativeFloat
+    turn: bool
+
+
 class Settings(Section):
     measures: MeasureSettings
     # A training run stores its settings. These are no part of it, and a source can hold a password.
@@ -170,3 +200,10 @@ class Settings(Section):
     attention: AttentionSettings
     tcn: TcnSettings
     skill_training: SkillTrainingSettings
+    study: StudySettings
+    study_attention: AttentionSettings
+    attention_training: Recipe
+    tcn_training: TcnRecipe
+
+
+STUDY_SECTIONS = {"study", "study_attention", "attention_training", "tcn_training"}

@@ -3,19 +3,22 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
-from safetensors.torch import load_model
+from pydantic import JsonValue
+from safetensors.torch import load_model, save_model
 
 from ..models.skill import SkillNetworks
 from ..models.tracker import Tracker
 from ..stream import InputError
 from ..stream.bundle import Bundle, Networks, open_bundle
 from ..stream.bundle.folder import ENCODER_GRAPH, HEAD_GRAPH, SHIPPED, TCN_GRAPH, TRACKER_GRAPH, sha256, write_manifest
-from ..stream.bundle.manifest import Manifest, SkillModels
+from ..stream.bundle.manifest import Manifest, SkillModels, TrainingData
 from .check import check_skill, check_tracker
 from .graphs import OUTPUTS, HeadGraph, TcnGraph, write_graph
 from .run import HELD_OUT, SAMPLES, WEIGHTS, Run
@@ -28,25 +31,42 @@ def export_bundle(run_folder: Path, out: Path, tracker_model: str = "default") -
     run = Run.read(run_folder)
     if not (run_folder / WEIGHTS).exists():
         raise InputError(f"{run_folder}: training has not finished; run the same command again to resume it")
+    check_new(out)
+    settings = run.settings
+    with np.load(run_folder / SAMPLES) as samples:
+        if run.kind == "tips":
+            with _drafting(out) as draft:
+                shutil.copy(run_folder / WEIGHTS, draft / TRACKER_WEIGHTS)
+                manifest = _export_tracker(run, draft, samples["pictures"])
+                if (run_folder / HELD_OUT).exists():
+                    manifest.validation["held_out"] = json.loads((run_folder / HELD_OUT).read_bytes())
+                write_manifest(draft, manifest)
+            return manifest
+
+        holder, size_wh = open_bundle(tracker_model).for_video(), settings.tracker.size_wh
+        if holder.tracker.size_wh != size_wh:
+            raise InputError(f"{holder.folder}: takes {holder.tracker.size_wh} pictures; the skill run took {size_wh}")
+        skill = SkillNetworks(settings.attention, settings.tcn)
+        load_model(skill, run_folder / WEIGHTS)
+        cutoff_hz = settings.measures.cutoff_hz
+        models = SkillModels(
+            attention=settings.attention, tcn=settings.tcn, cutoff_hz=cutoff_hz, simulated=run.simulated
+        )
+        return export_skill(out, skill, models, run.data, holder, samples["clips"], list(samples["velocities"]), {})
+
+
+def check_new(out: Path) -> None:
     if out.exists():
         raise InputError(f"{out}: already exists; remove it or choose another folder")
-    with tempfile.TemporaryDirectory() as scratch, np.load(run_folder / SAMPLES) as samples:
-        draft = Path(scratch)
-        if run.kind == "tips":
-            shutil.copy(run_folder / WEIGHTS, draft / TRACKER_WEIGHTS)
-            manifest = _export_tracker(run, draft, samples["pictures"])
-            if (run_folder / HELD_OUT).exists():
-                manifest.validation["held_out"] = json.loads((run_folder / HELD_OUT).read_bytes())
-        else:
-            shutil.copy(run_folder / WEIGHTS, draft / SKILL_WEIGHTS)
-            manifest = _export_skill(
-                run, draft, open_bundle(tracker_model).for_video(), samples["clips"], samples["velocities"]
-            )
-        write_manifest(draft, manifest)
+
+
+@contextmanager
+def _drafting(out: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Path(scratch)
         out.mkdir(parents=True)
-        for path in draft.iterdir():
+        for path in Path(scratch).iterdir():
             shutil.copyfile(path, out / path.name)
-    return manifest
 
 
 def _export_tracker(run: Run, draft: Path, pictures: np.ndarray) -> Manifest:
@@ -60,31 +80,36 @@ def _export_tracker(run: Run, draft: Path, pictures: np.ndarray) -> Manifest:
     return manifest.model_copy(update={"validation": {"export": check_tracker(tracker, networks, views)}})
 
 
-def _export_skill(run: Run, draft: Path, holder: Bundle, clips: np.ndarray, velocities: np.ndarray) -> Manifest:
-    settings = run.settings
-    if holder.tracker.size_wh != settings.tracker.size_wh:
-        raise InputError(
-            f"{holder.folder}: takes {holder.tracker.size_wh} pictures; the skill run took {settings.tracker.size_wh}"
-        )
-    skill = SkillNetworks(settings.attention, settings.tcn).eval()
-    load_model(skill, draft / SKILL_WEIGHTS)
-    encoder, clip = skill.attention.encoder, torch.from_numpy(clips[0])
+def export_skill(
+    out: Path,
+    skill: SkillNetworks,
+    models: SkillModels,
+    data: list[TrainingData],
+    holder: Bundle,
+    clips: np.ndarray,
+    velocities: list[np.ndarray],
+    validation: dict[str, JsonValue],
+) -> Manifest:
+    """`holder` gives the tracker. The graphs are checked on `clips` of pictures and on `velocities`."""
+    encoder, clip = skill.eval().attention.encoder, torch.from_numpy(clips[0])
     with torch.no_grad():
         window = encoder(clip)[0][None].contiguous()
-    write_graph(encoder, clip[:1], draft / ENCODER_GRAPH)
-    write_graph(HeadGraph(skill.attention.head), window, draft / HEAD_GRAPH)
-    write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[:1]), draft / TCN_GRAPH, free_axes=(1,))
+    with _drafting(out) as draft:
+        save_model(skill, str(draft / SKILL_WEIGHTS))
+        write_graph(encoder, clip[:1], draft / ENCODER_GRAPH)
+        write_graph(HeadGraph(skill.attention.head), window, draft / HEAD_GRAPH)
+        if skill.tcn:
+            write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[0][None]), draft / TCN_GRAPH, free_axes=(1,))
 
-    tracker, data = "default", run.data
-    if holder.files[TRACKER_GRAPH].parent != SHIPPED / "default":
-        tracker, data = holder.tracker, holder.manifest.training_data + run.data
-        for name in (TRACKER_GRAPH, TRACKER_WEIGHTS):
-            shutil.copyfile(holder.files[name], draft / name)
-    models = SkillModels(
-        attention=settings.attention, tcn=settings.tcn, cutoff_hz=settings.measures.cutoff_hz, simulated=run.simulated
-    )
-    manifest, networks = _sealed(draft, tracker=tracker, skill=models, training_data=data)
-    return manifest.model_copy(update={"validation": {"export": check_skill(skill, networks, clips, velocities)}})
+        tracker = "default"
+        if holder.files[TRACKER_GRAPH].parent != SHIPPED / "default":
+            tracker, data = holder.tracker, holder.tracker_data + data
+            for name in (TRACKER_GRAPH, TRACKER_WEIGHTS):
+                shutil.copyfile(holder.files[name], draft / name)
+        manifest, networks = _sealed(draft, tracker=tracker, skill=models, training_data=data)
+        manifest.validation.update(validation, export=dict(check_skill(skill, networks, clips, velocities)))
+        write_manifest(draft, manifest)
+    return manifest
 
 
 def _sealed(draft: Path, **fields: object) -> tuple[Manifest, Networks]:

@@ -18,7 +18,7 @@ class ExportError(ValueError):
 
 def _passed(errors: dict[str, list[float]]) -> dict[str, float]:
     """The worst of each error. Each name ends with its unit."""
-    worst = {name: float(np.max(values)) for name, values in errors.items()}
+    worst = {name: float(np.max(values)) for name, values in errors.items() if values}
     for name, error in worst.items():
         limit = LIMITS[name.rsplit("_", 1)[1]]
         if not error <= limit:
@@ -43,7 +43,7 @@ def check_tracker(tracker: Tracker, networks: Networks, pictures: Iterable[np.nd
 
 @torch.no_grad()
 def check_skill(
-    skill: SkillNetworks, networks: Networks, clips: np.ndarray, velocities: np.ndarray
+    skill: SkillNetworks, networks: Networks, clips: np.ndarray, velocities: Iterable[np.ndarray]
 ) -> dict[str, float]:
     errors: dict[str, list[float]] = {"attention_probability": [], "map_probability": [], "keypoints_probability": []}
     for clip in clips:
@@ -52,6 +52,7 @@ def check_skill(
         errors["attention_probability"].append(abs(wanted.logits[0].softmax(0)[EXPERT].item() - expert))
         errors["map_probability"].append(np.abs(wanted.spatial[0].numpy() - spatial).max())
     for index, whole in enumerate(velocities):
+        assert skill.tcn
         # The graph must take any length.
         part = whole[: len(whole) // (index + 1)]
         wanted_expert = skill.tcn(torch.from_numpy(part[None]))[0].softmax(0)[EXPERT].item()

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import JsonValue, ValidationError
 from safetensors.torch import save_model
 
-from ..configs import Section, Settings, describe_faults, load_settings
+from ..configs import STUDY_SECTIONS, Section, Settings, describe_faults, load_settings
 from ..models.tracker import Tracker
 from ..stream import InputError
 from ..stream.bundle.manifest import TrainingData
@@ -49,8 +49,11 @@ class Run(Section):
         if not folder.exists() or not any(folder.iterdir()):
             folder.mkdir(parents=True, exist_ok=True)
             (folder / RECORD).write_text(self.model_dump_json(indent=2), "utf-8")
-        elif Run.read(folder) != self:
+        elif Run.read(folder)._made_of() != self._made_of():
             raise InputError(f"{folder}: holds a run with other settings or data; choose another folder")
+
+    def _made_of(self) -> dict[str, object]:
+        return self.model_dump(exclude={"settings": STUDY_SECTIONS})
 
 
 def finish_tracker_run(folder: Path, tracker: Tracker, pictures: list[np.ndarray], scores: HeldOut) -> None:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..configs import AttentionSettings
+from .change import Change
 from .encoder import Encoder
 
 
@@ -78,13 +79,38 @@ class TemporalHead(nn.Module):
         return Attended(logits, torch.stack(spatial, 1), temporal, torch.stack(contexts, 1))
 
 
+class ChangeHead(TemporalHead):
+    """The head of a frozen encoder, which was never taught to tell of motion and so is asked how its maps change."""
+
+    usual: Tensor
+    spread: Tensor
+    sees_appearance: Tensor
+
+    def __init__(self, settings: AttentionSettings, feature_width: int, classes: int = 2) -> None:
+        change = Change(settings.change_lags, feature_width)
+        super().__init__(settings, change.width, classes)
+        self.change = change
+        self.register_buffer("usual", torch.zeros(change.width))
+        self.register_buffer("spread", torch.ones(change.width))
+        self.register_buffer("sees_appearance", torch.zeros(1))
+
+    def forward(self, window: Tensor) -> Attended:
+        return self.rate(self.change(window), self.sees_appearance)
+
+    def rate(self, described: Tensor, sees_appearance: Tensor) -> Attended:
+        """From what `change` gave. `sees_appearance` is 0 or 1, for each clip or for all."""
+        is_motion = torch.arange(self.change.width, device=described.device) < self.change.motion_width
+        gain = torch.where(is_motion, 1.0, sees_appearance.view(-1, 1, 1, 1, 1)) / self.spread
+        return super().forward((described - self.usual) * gain)
+
+
 class AttentionNetwork(nn.Module):
     """Whole uint8 clips (batch, steps, height, width, 3) to class logits."""
 
     def __init__(self, settings: AttentionSettings, classes: int = 2) -> None:
         super().__init__()
         self.encoder = Encoder(settings)
-        self.head = TemporalHead(settings, self.encoder.width, classes)
+        self.head = (ChangeHead if settings.change_lags else TemporalHead)(settings, self.encoder.width, classes)
 
     def forward(self, clips: Tensor) -> Attended:
         features = self.encoder.features(clips.flatten(0, 1))

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..configs import AttentionSettings
 from .blocks import conv_norm, normalise, residual_stage
@@ -26,32 +27,36 @@ class Encoder(nn.Module):
             widths.append(width)
         self.stride = 2 ** len(self.levels)
         self.width = settings.feature_width or widths[-1]
-        self.narrow = nn.Conv2d(widths[-1], self.width, 1) if settings.feature_width else None
+        self._is_frozen = bool(settings.change_lags)
+        self.narrow = nn.Conv2d(widths[-1], self.width, 1, bias=not self._is_frozen) if settings.feature_width else None
+        if self.narrow and self._is_frozen:
+            # A random projection keeps distances, and unlike a fitted one has seen no test video.
+            nn.init.orthogonal_(self.narrow.weight, (widths[-1] / self.width) ** 0.5)
         appearance_width = 2 * sum(widths[:APPEARANCE_LEVELS])
         self.register_buffer("usual_appearance", torch.zeros(appearance_width))
         self.register_buffer("whitening", torch.zeros(appearance_width, appearance_width))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        features, appearance = self.look(pictures)
+        return features, self.novelty(appearance)
+
+    def look(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """The features and the appearance."""
         levels = self._levels(pictures)
-        return self._features(levels[-1]), self.novelty(_appearance(levels))
+        return self._features(levels[-1]), _appearance(levels)
 
     def features(self, pictures: Tensor) -> Tensor:
         return self._features(self._levels(pictures)[-1])
-
-    def appearance(self, pictures: Tensor) -> Tensor:
-        return _appearance(self._levels(pictures))
 
     def novelty(self, appearance: Tensor) -> Tensor:
         """The Mahalanobis distance from the training pictures. Above 1 is unlike them."""
         return ((appearance - self.usual_appearance) @ self.whitening).square().sum(1).sqrt()
 
-    def learn_appearance(self, appearances: Tensor) -> None:
-        """Fit on the first half of the rows, and put the limit where it admits 99% of the second."""
-        fitting, checking = appearances.double().chunk(2)
-        variances, axes = torch.linalg.eigh(fitting.T.cov())
-        self.usual_appearance.copy_(fitting.mean(0))
-        self.whitening.copy_(axes / (variances + 1e-6 * variances.mean()).sqrt())
-        self.whitening /= self.novelty(checking.float()).quantile(0.99)
+    def learn_appearance(self, appearances: Tensor, ridge: float) -> None:
+        """No direction counts as varying less than `ridge` times the mean. Divide `whitening` by the limit next."""
+        variances, axes = torch.linalg.eigh(appearances.double().T.cov())
+        self.usual_appearance.copy_(appearances.mean(0))
+        self.whitening.copy_(axes / (variances + ridge * variances.mean()).sqrt())
 
     def _levels(self, pictures: Tensor) -> list[Tensor]:
         levels = [normalise(pictures)]
@@ -62,6 +67,8 @@ class Encoder(nn.Module):
     def _features(self, maps: Tensor) -> Tensor:
         if self.narrow is None:
             return maps.permute(0, 2, 3, 1)
+        if self._is_frozen:  # Unit length, so that a dim picture changes as much as a bright one.
+            return self.narrow(functional.normalize(maps, eps=1e-6)).permute(0, 2, 3, 1)
         # Attention pools places away, and a narrow network has no channels to spare for learning where it is:
         # the first two channels are offsets from the cell's own place.
         features = self.narrow(maps).float().permute(0, 2, 3, 1)

@@ -10,7 +10,7 @@ EXPERT = 1
 
 
 class SkillNetworks(nn.Module):
-    def __init__(self, attention: AttentionSettings, tcn: TcnSettings) -> None:
+    def __init__(self, attention: AttentionSettings, tcn: TcnSettings | None) -> None:
         super().__init__()
         self.attention = AttentionNetwork(attention)
-        self.tcn = Tcn(tcn)
+        self.tcn = tcn and Tcn(tcn)

@@ -10,12 +10,12 @@ USUAL_SPEED_MM_S = 4.0
 
 
 class Tcn(nn.Module):
-    """Velocities in mm/s (batch, steps, 2), of any length, to class logits."""
+    """Velocities in mm/s (batch, steps, x and y of each point), of any length, to class logits."""
 
-    def __init__(self, settings: TcnSettings, classes: int = 2) -> None:
+    def __init__(self, settings: TcnSettings, classes: int = 2, points: int = 1) -> None:
         super().__init__()
         self.layers = nn.Sequential()
-        for depth, (inputs, outputs) in enumerate(pairwise([2, *settings.widths])):
+        for depth, (inputs, outputs) in enumerate(pairwise([2 * points, *settings.widths])):
             # Halving the rate in each layer lets a few layers span a whole grasp.
             convolution = nn.Conv1d(inputs, outputs, settings.kernel, 2 if depth else 1, settings.kernel // 2)
             self.layers.extend([convolution, nn.ReLU(), nn.BatchNorm1d(outputs)])

@@ -9,7 +9,7 @@ from ...stream import InputError
 from ...stream.case.batch import find_videos
 from ...stream.case.footage import Footage
 from ...stream.case.job import Job, checked_marks
-from .manifest import Operation, read_manifest
+from .manifest import Operation, name_rows, read_manifest
 from .sheet import SHEET_SUFFIXES
 from .timeline import spans_of, whose
 
@@ -21,6 +21,7 @@ def find_jobs(
     end_s: float | None = None,
     surgeon: str | None = None,
     date: str | None = None,
+    columns: Sequence[str] = (),
 ) -> list[Callable[[], Job]]:
     """Each is made when its turn comes, so that one bad file stops no other. A manifest with a bad row gives none."""
     manifests = [path for path in paths if path.suffix.lower() in SHEET_SUFFIXES and not path.is_dir()]
@@ -30,13 +31,13 @@ def find_jobs(
     if manifests and (surgeon or date):
         raise InputError("--surgeon and --date are for videos; a manifest has columns for them")
     checked_marks("--surgeon or --date", [], 0, surgeon=surgeon, date=date)
-    listed = [job for manifest in manifests for job in _listed_jobs(manifest, picture)]
+    listed = [job for manifest in manifests for job in _listed_jobs(manifest, columns, picture)]
     return [*listed, *(partial(Job.of, video, picture, start_s, end_s, surgeon, date) for video in videos)]
 
 
-def _listed_jobs(manifest: Path, picture: PictureSettings) -> list[Callable[[], Job]]:
+def _listed_jobs(manifest: Path, columns: Sequence[str], picture: PictureSettings) -> list[Callable[[], Job]]:
     try:
-        operations = [operation for operation in read_manifest(manifest)[1] if not operation.is_skipped]
+        operations = [operation for operation in read_manifest(manifest, columns)[1] if not operation.is_skipped]
     except InputError as error:
         return [partial(_refuse, error)]
     empty = partial(_refuse, InputError(f"{manifest}: it lists no video to analyse"))
@@ -48,12 +49,12 @@ def _refuse(error: InputError) -> Job:
 
 
 def _job(manifest: Path, operation: Operation, picture: PictureSettings) -> Job:
-    first, numbers = operation.videos[0], [str(entry.index + 1) for entry in operation.entries]
+    first = operation.videos[0]
     try:
         footage = Footage.of(operation.videos, picture)
         segments = [span.as_mark() for span in spans_of(operation, footage)]
         general = {} if segments else whose(operation.entries)
         marks = checked_marks(first.name, segments, footage.length_s() if segments else 0, **general)
     except InputError as error:
-        raise InputError(f"{manifest}: row{'s' * (len(numbers) > 1)} {', '.join(numbers)}: {error}") from None
+        raise InputError(f"{manifest}: {name_rows([entry.index for entry in operation.entries])}: {error}") from None
     return Job(operation.case or first.stem, str(first), footage, marks)

@@ -3,7 +3,7 @@
 import datetime
 import glob
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -11,14 +11,14 @@ from typing import TypeVar
 from ...stream import InputError
 from ...stream.engine.marks import MAX_NAME, seconds, tidy_name
 from ...stream.video import VIDEO_SUFFIXES, redact
+from .columns import COLUMNS, read_renamed
 from .dates import DateColumn
-from .sheet import Sheet, read_sheet
+from .sheet import Sheet
 
 Value = TypeVar("Value")
-COLUMNS = "video", "case", "start", "end", "surgeon", "date", "cf", "rf", "rater", "skip"
-_BLANKS = {"", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # but Na and Nan are names
+BLANKS = {"", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # but Na and Nan are names
 _YES, _NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0"}
-_LISTED_FAULTS = 50
+_LISTED_FAULTS = 500
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,46 @@ class Operation:
         return bool(self.entries) and all(entry.skip for entry in self.entries)
 
 
-def read_manifest(path: Path) -> tuple[Sheet, list[Operation]]:
-    sheet = read_sheet(path, "video")
-    _check_columns(path, sheet)
-    rows = {at: sheet.cells(at) for at in range(sheet.heading + 1, len(sheet.rows)) if "".join(sheet.rows[at]).strip()}
-    dates, faults = DateColumn(cells.get("date", "") for cells in rows.values()), []
+class Table:
+    """A manifest's cells, and every fault that has been found in them."""
 
-    def cell(index: int, name: str, read: Callable[[str], Value]) -> Value | None:
-        text = rows[index].get(name, "")
+    def __init__(self, path: Path, columns: Sequence[str] = ()) -> None:
+        """`columns` are as `--column` takes them."""
+        self.path, self.sheet = path, read_renamed(path, columns)
+        self.rows = self.sheet.records()
+        self.faults: list[tuple[int, str]] = []  # with the index of the row
+        _check_columns(path, self.sheet)
+
+    def cell(self, index: int, name: str, read: Callable[[str], Value]) -> Value | None:
+        text = self.rows[index].get(name, "")
         try:
-            return None if text in _BLANKS else read(text)
+            return None if text in BLANKS else read(text)
         except InputError as error:
-            faults.append(f"row {index + 1}, {name}: {error}")
+            self.faults.append((index, f"row {index + 1}, {name}: {error}"))
             return None
+
+    def fault(self, indices: Iterable[int], cause: object) -> None:
+        rows = sorted(set(indices))
+        self.faults.append((rows[0], f"{name_rows(rows)}: {cause}"))
+
+    def refuse_faults(self) -> None:
+        refuse(self.path, [text for _, text in sorted(dict.fromkeys(self.faults), key=lambda fault: fault[0])])
+
+
+def name_rows(indices: Sequence[int]) -> str:
+    return f"row{'s' * (len(indices) > 1)} {', '.join(str(index + 1) for index in indices)}"
+
+
+def read_manifest(path: Path, columns: Sequence[str] = ()) -> tuple[Sheet, list[Operation]]:
+    operations = operations_of(table := Table(path, columns))
+    table.refuse_faults()
+    return table.sheet, operations
+
+
+def operations_of(table: Table) -> list[Operation]:
+    """Less the rows whose video is not found."""
+    sheet, cell = table.sheet, table.cell
+    dates = DateColumn(cells.get("date", "") for cells in table.rows.values())
 
     def time_s(text: str) -> float:
         if sheet.delimiter and re.fullmatch(rf"[1-9]{',' if sheet.delimiter != ';' else '[.]'}\d\d\d", text):
@@ -70,25 +97,22 @@ def read_manifest(path: Path) -> tuple[Sheet, list[Operation]]:
         return seconds(text)
 
     operations: dict[str | Path, Operation] = {}
-    for index, cells in rows.items():
-        if sheet.rows[index] == sheet.rows[sheet.heading]:  # Two tables, pasted together.
-            continue
+    for index, cells in table.rows.items():
         if "".join(sheet.rows[index][len(sheet.columns) :]).strip():
-            faults.append(f"row {index + 1}: more cells than the heading has; put quotes around a cell with a comma")
+            table.fault([index], "more cells than the heading has; put quotes around a cell with a comma")
             continue
-        if cells.get("video", "") in _BLANKS:
-            faults.append(f"row {index + 1}: it names no video")
-        video = cell(index, "video", lambda text: _video(path.parent, text))
+        if cells.get("video", "") in BLANKS:
+            table.fault([index], "it names no video")
+        video = cell(index, "video", lambda text: _video(table.path.parent, text))
         times_s = cell(index, "start", time_s), cell(index, "end", time_s)
-        whose = cell(index, "surgeon", _name), cell(index, "date", dates.read)
-        skip, case = bool(cell(index, "skip", _yes_or_no)), cell(index, "case", str)
+        whose = cell(index, "surgeon", read_name), cell(index, "date", dates.read)
+        skip, case = bool(cell(index, "skip", yes_or_no)), cell(index, "case", str)
         if video:
             operation = operations.setdefault(case.casefold() if case else video.resolve(), Operation(case, []))
             video = next((known for known in operation.videos if known.samefile(video)), video)
             operation.videos += [video] * (video not in operation.videos)
             operation.entries.append(Entry(index, video, *times_s, *whose, skip, cells))
-    refuse(path, faults)
-    return sheet, list(operations.values())
+    return list(operations.values())
 
 
 def refuse(path: Path, faults: list[str]) -> None:
@@ -121,13 +145,13 @@ def _video(folder: Path, text: str) -> Path:
     return videos[0]
 
 
-def _name(text: str) -> str | None:
+def read_name(text: str) -> str | None:
     if len(text) > MAX_NAME:
         raise InputError(f"over the limit of {MAX_NAME} characters")
     return tidy_name(text)
 
 
-def _yes_or_no(text: str) -> bool:
+def yes_or_no(text: str) -> bool:
     if text.casefold() not in _YES | _NO:
         raise InputError(f"expected yes or no, got {text!r}")
     return text.casefold() in _YES

@@ -10,7 +10,8 @@ from ...configs import PictureSettings
 from ...stream import InputError
 from ...stream.case.footage import Footage
 from ...stream.video import video_id
-from .manifest import COLUMNS, Entry, Operation, read_manifest
+from .columns import COLUMNS
+from .manifest import Entry, Operation, read_manifest
 from .rows import Row, marked_rows, ratings_by
 from .sheet import Sheet, as_text, write_rows
 from .shelf import Marking, Opened, RatedMark

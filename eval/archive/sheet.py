@@ -5,7 +5,7 @@ import datetime
 import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +26,27 @@ class Sheet:
     rows: list[list[str]]
     heading: int
     delimiter: str | None  # None for a workbook
+    renamed: dict[int, str] = field(default_factory=dict)  # by the column's place
 
     @property
     def columns(self) -> list[str]:
-        return [cell.strip().casefold() for cell in self.rows[self.heading]]
+        return [self.renamed.get(at, plain_heading(cell)) for at, cell in enumerate(self.rows[self.heading])]
+
+    def records(self) -> dict[int, dict[str, str]]:
+        """The cells of each row below the heading that has any, by its index. Pasted tables repeat the heading."""
+        below = enumerate(self.rows[self.heading + 1 :], self.heading + 1)
+        return {at: self.cells(at) for at, row in below if "".join(row).strip() and row != self.rows[self.heading]}
 
     def cells(self, index: int) -> dict[str, str]:
         texts = (re.sub(f"^'(?={_FORMULA})", "", cell.strip()) for cell in self.rows[index])
         return dict(zip(self.columns, texts, strict=False))
 
 
-def read_sheet(path: Path, key: str) -> Sheet:
+def plain_heading(text: str) -> str:
+    return " ".join(text.split()).casefold()
+
+
+def read_sheet(path: Path, key: str, advice: str = "") -> Sheet:
     """The heading is the first row with a cell that says `key`, which also tells the separator or the worksheet."""
     try:
         if path.stat().st_size > MAX_SHEET_MB << 20:
@@ -48,11 +58,11 @@ def read_sheet(path: Path, key: str) -> Sheet:
         raise InputError(f"{path}: save it as .xlsx or .csv")
     is_workbook, found = path.suffix.lower() in (".xlsx", ".xlsm"), []
     for delimiter, rows in _worksheets(path, content) if is_workbook else _readings(path, content):
-        heading = next((at for at, row in enumerate(rows) if key in (cell.strip().casefold() for cell in row)), None)
+        heading = next((at for at, row in enumerate(rows) if key in map(plain_heading, row)), None)
         if heading is not None:
             found.append(Sheet(rows, heading, delimiter))
     if not found:
-        raise InputError(f"{path}: no row names a column `{key}`")
+        raise InputError(f"{path}: no row names a column `{key}`{advice}")
     if is_workbook and len(found) > 1:
         raise InputError(f"{path}: {len(found)} worksheets have a column `{key}`; keep one, or save it as CSV")
     sheet = max(found, key=lambda sheet: len(sheet.columns))

@@ -19,7 +19,7 @@ LABELLED_WH = (640, 480)
 
 
 def lay_out(jigsaws: Path, points: Path, out: Path) -> None:
-    """One folder for each trial, named as its label file is."""
+    """One folder for each trial, named as its video is, so that a study knows which videos a tracker has seen."""
     for path in sorted(points.glob("*.json")):
         if not (named := re.fullmatch(r"(\w+)_S(\d\d)_T(\d\d)", path.stem)):
             raise InputError(f"{path}: expected a name like Suturing_S02_T01.json")
@@ -27,7 +27,7 @@ def lay_out(jigsaws: Path, points: Path, out: Path) -> None:
         video = next(jigsaws.rglob(f"{task}_{surgeon}{trial:03}_capture1.*"), None)
         if video is None:
             raise InputError(f"{jigsaws}: holds no video of {task}_{surgeon}{trial:03}")
-        folder = out / path.stem
+        folder = out / video.stem
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / "via.json")
         names = [picture.image.name for picture in read_via(path, json.loads(path.read_bytes()))]

@@ -7,8 +7,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ...stream.case.writer import write_whole
 from ...stream.engine.marks import clock
 
+TEMPLATES = Path(__file__).parent / "templates"
 _templates = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -24,5 +24,7 @@ def page_path(out: Path, name: str) -> Path:
     return page
 
 
-def write_page(path: Path, template: str, **values: object) -> None:
-    write_whole(path, _templates.get_template(template).render(values).encode(errors="replace"))
+def write_page(path: Path, template: str, folder: Path = TEMPLATES, /, **values: object) -> None:
+    """A template in another `folder` can still extend base.html."""
+    page = _templates.overlay(loader=FileSystemLoader([folder, TEMPLATES])).get_template(template)
+    write_whole(path, page.render(values).encode(errors="replace"))

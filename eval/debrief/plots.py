@@ -19,7 +19,7 @@ from .course import Course
 # Blue, orange and greys, which colour-blind eyes and a black-and-white printer keep apart.
 BLUE, ORANGE, GREY, PALE = "#0b63a8", "#c75b00", "#5b6470", "#e4e7eb"
 MEDIAN_OF = 5
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "font.family": "sans-serif",
     "svg.fonttype": "none",
@@ -32,7 +32,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-@rc_context(_STYLE)
+@rc_context(STYLE)
 def over_time(course: Course) -> str:
     """The tip's speed, and below it each clip's score, if there are any."""
     segment, (times_s, _, speeds) = course.attempt.segment, course.samples
@@ -47,7 +47,7 @@ def over_time(course: Course) -> str:
         rows[1].plot(
             [clip.start_s, clip.end_s], [clip.expert or 0] * 2, color=ORANGE, linewidth=2.5, solid_capstyle="butt"
         )
-        rows[1].set(ylabel="P(expert)", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
+        rows[1].set(ylabel="Clip's score", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
     for number, moment in enumerate(course.moments, 1):
         for axes in rows:
             axes.axvline(moment.time_s, color=GREY, linewidth=0.6, linestyle=":")
@@ -56,10 +56,10 @@ def over_time(course: Course) -> str:
         )
     rows[-1].xaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 3, 5, 6, 10], integer=True))
     rows[-1].xaxis.set_major_formatter(FuncFormatter(lambda time_s, _: clock(time_s)))
-    return _data_url(figure)
+    return data_url(figure)
 
 
-@rc_context(_STYLE)
+@rc_context(STYLE)
 def learning_curve(attempts: Sequence[Attempt], quantity: Quantity, reference: Sequence[float]) -> str:
     """No median runs across a change of bundle, or takes in a part of a capsulorhexis."""
     figure = Figure((4.4, 2.2))
@@ -83,9 +83,9 @@ def learning_curve(attempts: Sequence[Attempt], quantity: Quantity, reference: S
     axes.set_ylim(0, 1 if quantity.digits == 2 else max(1.0, 1.12 * axes.dataLim.y1))
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=quantity.digits == 0))
-    return _data_url(figure)
+    return data_url(figure)
 
 
-def _data_url(figure: Figure) -> str:
+def data_url(figure: Figure) -> str:
     figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

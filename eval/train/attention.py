@@ -77,7 +77,9 @@ def train_encoder(network: AttentionNetwork, settings: Settings, out: Path, prog
     fit(network, loss_of_batch, recipe.encoder_steps, 6e-3, out / "encoder.pt", progress, muon=True)
     with torch.no_grad():
         batches = torch.from_numpy(pictures).split(BATCH)
-        encoder.learn_appearance(torch.cat([encoder.appearance(batch.to(device)) for batch in batches]))
+        fitting, checking = torch.cat([encoder.look(batch.to(device))[1] for batch in batches]).chunk(2)
+        encoder.learn_appearance(fitting, 1e-6)
+        encoder.whitening /= encoder.novelty(checking).quantile(0.99)
 
 
 def _imagined_contexts(facts: np.ndarray, width: int, size_wh: tuple[int, int], rng: np.random.Generator) -> np.ndarray:

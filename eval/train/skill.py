@@ -32,6 +32,8 @@ def train_skill(out: Path, settings: Settings, device: torch.device, progress: P
             f"attention.feature_width is {settings.attention.feature_width}; training on the phantom caches every"
             f" frame's features and needs them narrowed, to {GUIDED_CHANNELS} or more"
         )
+    if settings.attention.change_lags:
+        raise InputError("attention.change_lags freezes the encoder, which training on the phantom has to teach")
     recipe = settings.skill_training
     counts = {
         "encoder": recipe.encoder_cases,
@@ -48,6 +50,7 @@ def train_skill(out: Path, settings: Settings, device: torch.device, progress: P
     train_lstm(networks.attention, settings, out, progress)
     train_head(networks.attention, settings, out, progress)
     cases = [tracked_velocities(seed, settings) for seed in progress.track(seeds["tcn"], description="phantom paths")]
+    assert networks.tcn
     _train_tcn(networks.tcn, cases, settings, out, progress)
 
     clips = [random_clip(seed, seed % 2 == 0, settings)[0] for seed in seeds["head"][:EXPORT_SAMPLES]]

@@ -14,7 +14,7 @@ from .manifest import FORMAT_VERSION, MANIFEST, Manifest, TrainingData
 
 SHIPPED = Path(__file__).parent / "shipped"
 TRACKER_GRAPH = "tracker.onnx"
-ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH = SKILL_GRAPHS = "encoder.onnx", "head.onnx", "tcn.onnx"
+ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH = "encoder.onnx", "head.onnx", "tcn.onnx"
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,10 @@ class Bundle:
         if self.tracker.keypoints:
             raise InputError(f"{self.folder}: finds named keypoints and no eye, so only `rhexis detect` can use it")
         return self
+
+
+def skill_graphs(manifest: Manifest) -> list[str]:
+    return [ENCODER_GRAPH, HEAD_GRAPH, *[TCN_GRAPH] * bool(manifest.skill.tcn)] if manifest.skill else []
 
 
 def sha256(path: Path) -> str:
@@ -63,7 +67,7 @@ def open_bundle(model: str | Path = "default") -> Bundle:
         holder = open_bundle(tracker)
         tracker, files, checksums = holder.tracker, holder.files | files, holder.fingerprint
         data = holder.tracker_data
-    if missing := {TRACKER_GRAPH, *(SKILL_GRAPHS if manifest.skill else ())} - files.keys():
+    if missing := {TRACKER_GRAPH, *skill_graphs(manifest)} - files.keys():
         raise InputError(f"{folder / MANIFEST}: lists no {', '.join(sorted(missing))}")
     fingerprint = hashlib.sha256("".join([checksums, *sorted(manifest.sha256.values())]).encode()).hexdigest()[:16]
     return Bundle(folder.resolve().name, folder, manifest, tracker, files, data, fingerprint)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, cast
 import numpy as np
 
 from ..errors import InputError
-from .folder import ENCODER_GRAPH, HEAD_GRAPH, SKILL_GRAPHS, TCN_GRAPH, TRACKER_GRAPH, Bundle
+from .folder import ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH, TRACKER_GRAPH, Bundle, skill_graphs
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -34,7 +34,7 @@ class Networks:
                 " libraries, which the `cuda` extra installs. --device cpu runs without them."
             )
         self._sessions = {TRACKER_GRAPH: tracker}
-        for graph in SKILL_GRAPHS if bundle.manifest.skill else ():
+        for graph in skill_graphs(bundle.manifest):
             self._sessions[graph] = _session(bundle.files[graph], self.provider)
 
     def track(self, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,7 @@ class _SummarySegment(BaseModel):
     surgeon: str | None = None
     date: str | None = None
     measures: dict[str, FiniteFloat | str | None]
-    skill: dict[str, FiniteFloat] | None
+    skill: dict[str, FiniteFloat | None] | None
     withheld: str | None
 
 

@@ -12,11 +12,11 @@ from rich.text import Text
 
 from ..case.record import Case, ModelRecord
 from ..engine.measures import Measures
+from ..engine.scoring import MODEL_NAMES
 from ..live.orders import InferenceReport
 from ..live.view import View
 
 STALE_S = 0.75
-MODEL_NAMES = {"attention": "video", "keypoints": "tip motion"}
 _SPANS = {
     "unmarked": "unmarked",
     "ahead": "before the capsulorhexis",
@@ -32,6 +32,8 @@ def device_name(provider: str) -> str:
 
 
 def validation_note(model: ModelRecord) -> str:
+    if isinstance(study := model.validation.get("study"), dict):
+        return str(study["note"])
     figures = model.validation.get("phantom")
     if not isinstance(figures, dict) or "attention_auc" not in figures:
         return "These models have not been validated."
@@ -137,9 +139,10 @@ def _skill_rows(skill: Mapping[str, Any] | None, withheld: str | None) -> Rows:
         return [("Skill", Text(f"no score: {withheld}" if withheld else "-", "yellow"))]
     bars = Table.grid(padding=(0, 1))
     for key, name in MODEL_NAMES.items():
-        bar = ProgressBar(1, skill[key], width=24, complete_style="cyan", finished_style="cyan")
-        bars.add_row(f"{skill[key]:.2f}", bar, f"from {name}")
-    return [("P(expert)", bars)]
+        if skill[key] is not None:
+            bar = ProgressBar(1, skill[key], width=24, complete_style="cyan", finished_style="cyan")
+            bars.add_row(f"{skill[key]:.2f}", bar, f"from {name}")
+    return [("P(expert)", bars), *([("", Text(f"one score only: {withheld}", "yellow"))] if withheld else [])]
 
 
 def _model_row(model: ModelRecord, device: str) -> tuple[str, RenderableType]:

@@ -16,13 +16,14 @@ HOLES = "frames are missing from the window"
 FILLING = "the window is still filling"
 UNFAMILIAR = "the picture is unlike the skill model's training data"
 MIN_SCORED_CLIPS = 0.75
+MODEL_NAMES = {"attention": "video", "keypoints": "tip motion"}
 
 
 class Skill(TypedDict):
-    """Each model's probability that the surgeon is an expert."""
+    """Each model's probability that the surgeon is an expert, where it gives one."""
 
-    attention: float
-    keypoints: float
+    attention: float | None
+    keypoints: float | None
 
 
 class Clip(NamedTuple):
@@ -49,6 +50,8 @@ def score_window(networks: Networks, window: Window) -> ScoredWindow:
         return ScoredWindow(Clip(*span, None, HOLES))
     if np.quantile([encoding.novelty for encoding in window.encodings], 0.75) > 1:
         return ScoredWindow(Clip(*span, None, UNFAMILIAR))
+    if (models := networks.bundle.manifest.skill) and "attention" in models.withheld:
+        return ScoredWindow(Clip(*span, None, None))
     expert, spatial, _ = networks.attend(np.stack([encoding.features for encoding in window.encodings]))
     return ScoredWindow(Clip(*span, round(expert, 5), None), spatial[-1])
 
@@ -56,23 +59,34 @@ def score_window(networks: Networks, window: Window) -> ScoredWindow:
 def score_skill(
     networks: Networks, track: Track, clips: list[Clip], unmeasured: str | None, limbus_mm: float
 ) -> tuple[Skill | None, str | None]:
-    """Both scores of a span, from its track and the clips inside it; or why there are none.
+    """The scores of a span, from its track and the clips inside it; and why any is missing.
 
     `unmeasured` is why the span has no motion measures, if so.
     """
     models = networks.bundle.manifest.skill
     if models is None:
         return None, NO_SKILL_MODEL
+    reasons = dict(models.withheld)
+    if reasons.keys() == MODEL_NAMES.keys():
+        return None, "; ".join(reasons.values())
     if not clips and unmeasured and not len(track.rows):
         return None, unmeasured
     if not clips:
         return None, f"too short to score; one clip lasts {models.attention.window / models.attention.rate_hz:.1f} s"
-    scores = [clip.expert for clip in clips if clip.expert is not None]
-    if len(scores) < MIN_SCORED_CLIPS * len(clips):
+    if sum(not clip.withheld for clip in clips) < MIN_SCORED_CLIPS * len(clips):
         return None, Counter(clip.withheld for clip in clips if clip.withheld).most_common(1)[0][0]
-    if unmeasured:
+
+    skill = Skill(attention=None, keypoints=None)
+    if models.tcn and "keypoints" not in reasons and not unmeasured:
+        velocities = velocities_mm_s(working_stretches(track, limbus_mm, models.cutoff_hz, models.tcn.rate_hz))
+        if len(velocities):
+            skill["keypoints"] = models.calibrated("keypoints", networks.rate_motion(velocities))
+        else:
+            unmeasured = "no working tip was tracked"
+    if unmeasured and (models.needs_tips or "attention" in reasons):
         return None, unmeasured
-    velocities = velocities_mm_s(working_stretches(track, limbus_mm, models.cutoff_hz, models.tcn.rate_hz))
-    if not len(velocities):
-        return None, "no working tip was tracked"
-    return Skill(attention=round(float(np.mean(scores)), 4), keypoints=round(networks.rate_motion(velocities), 4)), None
+    if unmeasured:
+        reasons.setdefault("keypoints", unmeasured)
+    if scores := [clip.expert for clip in clips if clip.expert is not None]:
+        skill["attention"] = models.calibrated("attention", float(np.mean(scores)))
+    return skill, "; ".join(reasons.values()) or None

@@ -51,7 +51,7 @@ def working_stretches(
     for sighting in track.sightings(limbus_mm):
         if np.ptp(sighting.times_s) < MIN_LIFE_S:
             continue
-        whole = _resampled(sighting, cutoff_hz, rate_hz, smoothing)
+        whole = evenly_sampled(sighting, cutoff_hz, rate_hz, smoothing)
         in_eye = whole.part(np.abs(whole.places_mm) <= limbus_mm / 2 - WOUND_MM)
         if len(in_eye.times_s):
             candidates.append((_rank(in_eye.places_mm, sighting.confidences), in_eye))
@@ -73,7 +73,7 @@ def working_stretches(
     return sorted(stretches, key=lambda stretch: stretch.times_s[0])
 
 
-def _resampled(sighting: Sighting, cutoff_hz: float, rate_hz: float, smoothing: Smoothing) -> Stretch:
+def evenly_sampled(sighting: Sighting, cutoff_hz: float, rate_hz: float, smoothing: Smoothing) -> Stretch:
     identity, times_s, places_mm, confidences = sighting
     grid_s = np.arange(math.ceil(times_s[0] * rate_hz), math.floor(times_s[-1] * rate_hz) + 1) / rate_hz
 

@@ -40,7 +40,7 @@ class Rolling:
         self._running: RunningMeasures | None = None
         self._rolled = _Rolled(None, -math.inf, Figures())
         self._refresh: Future[_Rolled] | None = None
-        self._scores: deque[tuple[float, float, float]] = deque(maxlen=LOGGED_SCORES)
+        self._scores: deque[tuple[float, float | None, float | None]] = deque(maxlen=LOGGED_SCORES)
 
     def add(self, frame: TrackedFrame) -> None:
         if self._recent and not 0 < frame.time_s - self._recent[-1][0] < STALE_S:
@@ -97,8 +97,9 @@ class Rolling:
         window = window if window and start_s is not None and window.start_s >= start_s else None
         found = running.update(track, window)
         figures = Figures.model_validate(vars(found))
-        if found.skill and picture is not None and found.attention_map is not None:
-            figures.attention = attention_inset(found.attention_map, picture, frame.size_wh)
+        if found.skill and picture is not None:
+            if found.attention_map is not None:
+                figures.attention = attention_inset(found.attention_map, picture, frame.size_wh)
             self._scores.append((frame.time_s, found.skill["attention"], found.skill["keypoints"]))
         if start_s is not None:
             oldest_s = max(start_s, frame.time_s - HISTORY_S)

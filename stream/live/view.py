@@ -29,9 +29,9 @@ class Figures(BaseModel):
     off_centre_mm: float | None = None
     unmeasured: str | None = None
     working_tip: int | None = None
-    skill: dict[str, float] | None = None
+    skill: dict[str, float | None] | None = None
     withheld: str | None = None
-    history: list[tuple[float, float, float]] = Field(default_factory=list)  # time, and both scores
+    history: list[tuple[float, float | None, float | None]] = Field(default_factory=list)  # time, both scores
     attention: Attention | None = None
 
 

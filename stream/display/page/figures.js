@@ -19,7 +19,7 @@ function show(figures, { spanName, standing, speedName = "Speed", validation }) 
     "off-centre": fixed(off_centre_mm, 1),
     tracked: fixed(tracked_fraction, 0, 100),
     unmeasured: unmeasured && `No path: ${unmeasured}.`,
-    withheld: withheld && `No score: ${withheld}.`,
+    withheld: withheld && `${skill ? "One score only" : "No score"}: ${withheld}.`,
     attention: fixed(skill?.attention, 2),
     keypoints: fixed(skill?.keypoints, 2),
     validation: skill && validation,

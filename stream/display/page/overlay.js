@@ -94,7 +94,8 @@ export function drawHistory(canvas, history) {
     context.setLineDash(dashes);
     stroke(context, colour, 6, () => {
       history.forEach((scores, index) => {
-        const isJoined = index && scores[0] - history[index - 1][0] < 2;
+        if (scores[model] === null) return;
+        const isJoined = index && history[index - 1][model] !== null && scores[0] - history[index - 1][0] < 2;
         context[isJoined ? "lineTo" : "moveTo"](((scores[0] - from_s) / span_s) * width, y(scores[model]));
       });
     });

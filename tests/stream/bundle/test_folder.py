@@ -43,7 +43,7 @@ def test_a_damaged_or_missing_graph_is_refused(folder):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 3}, "newer"),
+        ({"format_version": 4}, "newer"),
         ({"format_version": "one"}, "format_version"),
         ({"sha256": {}}, "lists no encoder.onnx"),
         ({"sha256": {"../other.onnx": "0"}}, "should match pattern"),

@@ -1,0 +1,1 @@
+"""What the methods learn from: each video is decoded once, into a cache on disk."""

@@ -1,0 +1,16 @@
+"""The ways to tell skill from a video, each an estimator."""
+
+from .attention import Attention, NoAttention, TipAttention
+from .keypoints import Keypoints
+from .method import Method
+from .yardsticks import Duration, Motion
+
+METHODS: dict[str, type[Method]] = {
+    "attention": Attention,
+    "tip-attention": TipAttention,
+    "no-attention": NoAttention,
+    "keypoints": Keypoints,
+    "motion": Motion,
+    "duration": Duration,
+}
+YARDSTICKS = "motion", "duration"

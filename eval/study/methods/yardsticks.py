@@ -1,0 +1,46 @@
+"""The plain methods that a network has to beat: logistic regression on a few numbers that anyone can read."""
+
+import numpy as np
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ..inputs.source import load
+from .method import Method, Rated, Video
+
+# scikit-learn's C. The first is for when nothing can be validated.
+STRENGTHS = 1.0, 0.1, 10.0
+
+
+class Duration(Method):
+    def _features(self, videos: list[Video]) -> np.ndarray:
+        return np.log([[video.duration_s] for video in videos])
+
+    def _learn(self, training: Rated, validation: Rated | None) -> None:
+        features, tried = self._features(training.videos), {}
+        for strength in STRENGTHS if validation else STRENGTHS[:1]:
+            regression = LogisticRegression(C=strength, class_weight="balanced", tol=1e-8, max_iter=1000)
+            self.model_ = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), regression)
+            self.model_.fit(features, training.labels)
+            verdict = self._judge(validation.labels, self._predict(validation.videos)) if validation else ()
+            tried.setdefault(verdict, (self.model_, {"C": strength}))
+        self.model_, self.chosen_ = tried[min(tried)]
+
+    def _predict(self, videos: list[Video]) -> np.ndarray:
+        probabilities = np.zeros((len(videos), self.classes))
+        probabilities[:, self.model_.classes_] = self.model_.predict_proba(self._features(videos))
+        return probabilities
+
+
+class Motion(Duration):
+    """Every measure that a debrief shows, duration among them."""
+
+    reads_tips = True
+
+    def why_unscored(self, video: Video) -> str | None:
+        return video.why_no_tips()
+
+    def _features(self, videos: list[Video]) -> np.ndarray:
+        measures = [load(video.tips, "measures")[0] for video in videos if video.tips]
+        return np.hstack([super()._features(videos), np.log1p(measures)])

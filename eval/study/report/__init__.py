@@ -1,0 +1,1 @@
+"""A study as files: one page, its predictions, and its settings."""

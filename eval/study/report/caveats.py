@@ -1,0 +1,97 @@
+"""What a reader must know before the figures: what limits them, and where this run departs from the paper."""
+
+from collections.abc import Iterator, Sequence
+
+from ....configs import Recipe, load_settings
+from ....stream.engine.summary import LONGEST_SEGMENT_S
+from ...archive.manifest import name_rows
+from ..folds import SURGEON
+from ..methods import METHODS
+from ..questions import Question
+from ..statistics.figures import resampled_by
+from ..study import Result
+from ..supplies import Supplies
+
+
+def limits(results: Sequence[Result], supplies: Supplies, lacks: Sequence[str]) -> list[str]:
+    cohort, notes = supplies.cohort, [f"Left out: {lack}." for lack in lacks]
+    questions = list(dict.fromkeys(result.question for result in results))
+    if not cohort.names_surgeons:
+        notes.append(
+            "The manifest names no surgeons, so a model may have learnt to recognise them and not their skill."
+            " Expect less on a new surgeon."
+        )
+    if fixed := [one for one in questions if not one.folds.validates]:
+        notes.append(
+            f"Too few to set a validation fold aside for {_listed(fixed)}: every setting was fixed beforehand,"
+            " and each model trained on all but its test videos."
+        )
+    few = {one.target for one in questions if resampled_by(one.labels, one.surgeons) != "surgeon"}
+    if few and cohort.names_surgeons:
+        notes.append(
+            f"Too few surgeons to bootstrap for {', '.join(sorted(few))}: the intervals resample videos."
+            " They hold for these surgeons, and are too narrow for others."
+        )
+    if long := [one.rows[0] for one in cohort.samples if not one.is_marked and one.duration_s > LONGEST_SEGMENT_S]:
+        notes.append(
+            f"Over {LONGEST_SEGMENT_S // 60} minutes and unmarked, so perhaps more than a capsulorhexis,"
+            f" but taken whole: {name_rows(long)}."
+        )
+    said = set()
+    for result in sorted(results, key=lambda result: -len(result.unscored)):
+        if result.method not in said and (result.withheld or result.unscored):
+            said.add(result.method)
+            some = f"{len(result.unscored)} videos cannot be scored, and get even odds; predictions.csv says why"
+            notes.append(f"{result.method}: {result.withheld or some}.")
+    return notes
+
+
+def departures(results: Sequence[Result], supplies: Supplies) -> Iterator[str]:
+    settings, paper, cohort = supplies.settings, load_settings("paper"), supplies.cohort
+    kinds = {METHODS[result.method] for result in results}
+    yield f"The data are these {len(cohort.samples)} videos. The published figures come from the paper's own 99."
+    if any(result.question.folds.kind == SURGEON for result in results):
+        yield "The first figures hold whole surgeons out, and compare videos only within a test fold."
+    if other := sorted({one.question.folds.description for one in results if _is_not_five_folds(one.question)}):
+        yield f"In place of the paper's five folds: {'; '.join(other)}."
+    yield "Classes are weighted equally, and a video's prediction is the mean of its test fold's models."
+    if settings.study.choose_by != "accuracy":
+        yield "A validation fold chooses by loss, not by accuracy."
+    if any(kind.reads_frames for kind in kinds):
+        shape, start = settings.study_attention, settings.study.pretrained or "random weights"
+        if shape.change_lags:
+            yield (
+                f"The encoder ({start}) is frozen. Only the head trains, without augmentation, on how the encoder's"
+                " maps change. The paper trains end to end."
+            )
+        else:
+            yield f"The encoder starts from {start}; the paper gives neither its start nor its size."
+        if (shape.rate_hz, shape.window, shape.hop) != (14.75, 64, 32):
+            yield f"Clips are {shape.window} frames at {shape.rate_hz:g} Hz, {shape.hop} apart; not 64, 14.75 and 32."
+        if settings.attention_training != paper.attention_training:
+            yield f"The attention network trains {_told(settings.attention_training)}, not for 100 epochs from 0.01."
+    if METHODS["tip-attention"] in kinds:
+        yield "tip-attention is not in the paper: its spatial attention is also trained to rest on the tips."
+    if METHODS["keypoints"] in kinds:
+        if cohort.samples[0].tips:
+            yield "Tips are those marked in the manifest's tips files, smoothed and scaled by the picture's width."
+        else:
+            names = ", ".join(tracker.name for tracker in supplies.trackers)
+            yield f"Tips come from a tracker ({names}) that has not learnt from the test fold, and are smoothed."
+        if settings.tcn_training != paper.tcn_training:
+            yield f"The TCN trains {_told(settings.tcn_training)}, not for 50 epochs at 0.001."
+    yield "The yardsticks, motion and duration, are not in the paper."
+
+
+def _is_not_five_folds(question: Question) -> bool:
+    folds = question.folds
+    return folds.kind != SURGEON and not (folds.pooled and len(folds.splits) == 5)
+
+
+def _told(recipe: Recipe) -> str:
+    length = f"{recipe.epochs * recipe.epoch_steps} steps" if recipe.epoch_steps else f"{recipe.epochs} epochs"
+    return f"for {length} at up to {recipe.learning_rate:g}"
+
+
+def _listed(questions: Sequence[Question]) -> str:
+    return ", ".join(f"{one.target} ({one.folds.kind} folds)" for one in questions)

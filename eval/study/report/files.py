@@ -1,0 +1,151 @@
+"""Writes a study's page, its predictions, and its settings and versions."""
+
+import json
+import platform
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from itertools import combinations, groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....configs import STUDY_SECTIONS
+from ....stream import InputError
+from ....stream.case.writer import write_whole
+from ...archive.ratings import CONSENSUS
+from ...archive.sheet import write_table
+from ...debrief.pages import write_page
+from ..folds import PAPER
+from ..questions import TARGET_NAMES
+from ..statistics.proportions import accuracies, against_rest, mean_recall
+from ..study import Result
+from ..supplies import Supplies
+from . import published
+from .caveats import departures
+from .plots import curves
+
+PAGE, PREDICTIONS, RECORD = "report.html", "predictions.csv", "study.json"
+COLUMNS = (
+    *("video", "row", "surgeon", "start_s", "end_s", "target", "folds", "test_fold", "method", "label", "predicted"),
+    *("score", "p_2_3", "p_4", "p_5", "unscored"),
+)
+LIBRARIES = "rhexis", "torch", "scikit-learn", "scipy", "numpy", "av", "opencv-python-headless"
+
+
+def claim(out: Path) -> None:
+    """Before any work. An earlier study's files will be replaced, but nobody else's."""
+    if (taken := [name for name in (PAGE, PREDICTIONS) if (out / name).exists()]) and not (out / RECORD).exists():
+        raise InputError(f"{out / taken[0]}: exists, and is no study's; choose another folder")
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out}: not a folder")
+
+
+def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits: list[str]) -> Path:
+    """Returns the page."""
+    cohort, sections = supplies.cohort, [list(own) for _, own in groupby(results, lambda result: result.question)]
+    run = {
+        "settings": supplies.settings.model_dump(mode="json", include={*STUDY_SECTIONS, "tcn", "measures"})
+        | {"picture": supplies.settings.picture.model_dump(mode="json")},
+        "trackers": {tracker.name: tracker.fingerprint for tracker in supplies.trackers},
+        "pretrained_sha256": supplies.frames.weights_digest or None,
+        "device": supplies.bench.device,
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
+    }
+    head = {"limits": limits, "departures": list(departures(results, supplies))}
+    record = {
+        **head,
+        "results": [result.record() for result in results],
+        "differences": [row for own in sections for row in _differences(own)],
+        "agreement": [vars(one) for one in cohort.agreements],
+        **run,
+    }
+    out.mkdir(parents=True, exist_ok=True)
+    write_whole(out / RECORD, json.dumps(record, indent=2, allow_nan=False).encode())
+    write_table(out / PREDICTIONS, [row for result in results for row in _predictions(result)], COLUMNS)
+    write_page(
+        out / PAGE,
+        "study.html",
+        Path(__file__).parent / "templates",
+        cohort=cohort,
+        surgeons=len({sample.surgeon_key for sample in cohort.samples} - {""}),
+        targets=[
+            (TARGET_NAMES[key], list(map(_section, own)))
+            for key, own in groupby(sections, lambda one: one[0].question.target)
+        ],
+        consensus=CONSENSUS,
+        run=run,
+        **head,
+    )
+    return out / PAGE
+
+
+def _differences(results: Sequence[Result]) -> Iterator[dict[str, Any]]:
+    for first, second in combinations(results, 2):
+        if first.figures and second.figures:
+            difference, *interval = np.round(first.figures.difference(second.figures), 4).tolist()
+            which = {"target": first.question.target, "folds": first.question.folds.kind}
+            yield {**which, "method": first.method, "minus": second.method, "auc": difference, "auc_ci": interval}
+
+
+def _predictions(result: Result) -> Iterator[dict[str, Any]]:
+    question = result.question
+    for number, (indices, rows) in enumerate(result.blocks, 1):
+        for at, probabilities in zip(indices.tolist(), rows.tolist(), strict=True):
+            sample, why = question.samples[at], result.unscored.get(at)
+            scores = (
+                zip(("p_2_3", "p_4", "p_5"), probabilities, strict=True)
+                if probabilities[2:]
+                else [("score", probabilities[1])]
+            )
+            label, predicted = (
+                question.classes[one] for one in (sample.labels[question.target], np.argmax(probabilities))
+            )
+            yield {
+                "video": sample.name,
+                "row": sample.rows[0] + 1,
+                "surgeon": sample.surgeon,
+                "start_s": sample.start_s,
+                "end_s": sample.end_s,
+                "target": question.target,
+                "folds": question.folds.kind,
+                "test_fold": number,
+                "method": result.method,
+                # A spreadsheet would take 2/3 for a date.
+                "label": label.replace("/", " or "),
+                "predicted": None if why else predicted.replace("/", " or "),
+                **dict(scores),
+                "unscored": why,
+            }
+
+
+def _section(results: list[Result]) -> dict[str, Any]:
+    question, rows = results[0].question, []
+    shown = list(enumerate(question.classes))[len(question.classes) == 2 :]
+    is_papers = question.folds.kind == PAPER
+    for result in results:
+        key, figures = (question.target, result.method), result.figures
+        row = {"result": result, "published_auc": published.AUC.get(key)}
+        if figures:
+            theirs = published.AGAINST_REST if is_papers else {}
+            row |= {
+                "accuracies": accuracies(figures.confusion).values(),
+                "published_accuracies": published.ACCURACY.get(key) if is_papers else None,
+                "mean_recall": mean_recall(figures.confusion),
+                "classes": [
+                    (name, against_rest(figures.confusion, at).values(), theirs.get((*key, name))) for at, name in shown
+                ],
+            }
+        rows.append(row)
+    labels, durations_s = question.labels, np.array([sample.duration_s for sample in question.samples])
+    counts = [np.bincount(labels[split.test], minlength=len(question.classes)) for split in question.folds.splits]
+    return {
+        "question": question,
+        "name": "The paper's folds" if is_papers else "Surgeons held out",
+        "bootstrap_by": results[0].record()["bootstrap_by"],
+        "rows": rows,
+        "differences": {(row["method"], row["minus"]): row for row in _differences(results)},
+        "plot": curves(results) if any(result.figures for result in results) else None,
+        "counts": np.transpose(counts).tolist(),
+        "minutes": [durations_s[split.test].sum() / 60 for split in question.folds.splits],
+    }

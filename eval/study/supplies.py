@@ -1,0 +1,109 @@
+"""Which inputs a method gets of each video, such that no tracker has learnt from the fold that it is tested on."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...configs import Settings
+from ...stream import InputError
+from ...stream.bundle import Bundle, Device, open_bundle
+from ...stream.bundle.folder import sha256
+from ..archive.cohort import Cohort, Sample
+from ..archive.manifest import name_rows
+from ..train.loop import training_device
+from ..train.pretrained import fetch
+from .inputs.frames import FrameSource, starting_encoder
+from .inputs.likeness import SignatureSource
+from .inputs.source import Cache, Source
+from .inputs.tips import MarkedSource, TipSource, TrackedSource
+from .methods import Method
+from .methods.method import Video, Workbench
+
+
+class Supplies:
+    def __init__(
+        self,
+        cohort: Cohort,
+        settings: Settings,
+        models: Sequence[str],
+        needs_frames: bool,
+        folder: Path,
+        device: Device,
+    ) -> None:
+        self.cohort, self.cache = cohort, Cache(folder, settings.study_attention)
+        self.trackers = [open_bundle(model) for model in models]
+        # The bundle whose engine would show the encoder its pictures.
+        self.viewer = next((one for one in self.trackers if not one.tracker.keypoints), None) or open_bundle()
+        self.settings = settings.model_copy(update={"tracker": self.viewer.tracker})
+        self._device: Device = device
+        weights = None
+        if needs_frames and settings.study.pretrained:
+            weights = fetch(
+                settings.study.pretrained, "set study.pretrained to a folder that holds its model.safetensors"
+            )
+            starting_encoder(settings.study_attention, weights)  # Refuses the wrong ones.
+        self.bench = Workbench(training_device(device).type, weights)
+        self.frames = FrameSource(
+            settings.study_attention,
+            self.viewer.tracker,
+            weights,
+            sha256(weights) if weights else "",
+            self.bench.device,
+        )
+        self._seen = [[one for one in cohort.samples if _has_learnt_from(tracker, one)] for tracker in self.trackers]
+        # For each sample, by its rows: the sources that something has asked for, by their entries.
+        self._wanted: dict[tuple[int, ...], dict[Path, Source]] = {}
+        self._entries: dict[tuple[int, tuple[int, ...]], Path] = {}
+        self._signatures = SignatureSource()
+        shared = settings.measures, settings.tcn.rate_hz, self.viewer.tracker.size_wh
+        self._marked, self._tracked = (
+            MarkedSource(*shared),
+            [TrackedSource(*shared, one, device) for one in self.trackers],
+        )
+
+    def tips_for(self, test: Sequence[Sample], by_surgeon: bool) -> TipSource:
+        """Marked tips, or those of the first tracker that knows nothing of these videos, or of their surgeons."""
+        if self.cohort.samples[0].tips:
+            return self._marked
+        whose = "surgeon_key" if by_surgeon else "content"
+        tested = {getattr(sample, whose) for sample in test}
+        for source, seen in zip(self._tracked, self._seen, strict=True):
+            if not any(getattr(sample, whose) in tested for sample in seen):
+                return source
+        rows = name_rows(sorted({row for seen in self._seen for sample in seen for row in sample.rows}))
+        raise InputError(
+            f"{self.cohort.manifest}: {rows}: the tracker has learnt from these videos, so they cannot test it. Put yes"
+            " under `skip`, or add a --model that was trained without them"
+        )
+
+    def videos(self, method: type[Method], samples: Sequence[Sample], tips: TipSource | None) -> list[Video]:
+        frames, tips = self.frames if method.reads_frames else None, tips if method.reads_tips else None
+        return [
+            Video(one.duration_s, frames and self._entry(frames, one), tips and self._entry(tips, one))
+            for one in samples
+        ]
+
+    def signatures(self, samples: Sequence[Sample]) -> list[Path]:
+        return [self._entry(self._signatures, sample) for sample in samples]
+
+    def lacking(self) -> list[tuple[Sample, list[Source]]]:
+        """What has been asked for and is not in the cache, the longest video first."""
+        samples = sorted(self.cohort.samples, key=lambda sample: -sample.duration_s)
+        wanted = [(one, self._wanted.get(one.rows, {})) for one in samples]
+        lacking = [(one, [source for entry, source in own.items() if not entry.exists()]) for one, own in wanted]
+        return [(sample, sources) for sample, sources in lacking if sources]
+
+    def _entry(self, source: Source, sample: Sample) -> Path:
+        if (key := (id(source), sample.rows)) not in self._entries:
+            self._entries[key] = self.cache.entry(source, sample)
+            self._wanted.setdefault(sample.rows, {})[self._entries[key]] = source
+        return self._entries[key]
+
+
+def _has_learnt_from(tracker: Bundle, sample: Sample) -> bool:
+    """`rhexis label` knows a video by its content; other labels only by their folder's name."""
+    stems = [Path(part.path).stem for part in sample.footage.parts]
+    names = {sample.name, *stems, *(re.sub("^case_", "cataract1k-", stem) for stem in stems)}
+    names |= {part.content or "" for part in sample.footage.parts}
+    learnt = {video.casefold() for data in tracker.tracker_data for video in data.videos}
+    return any(name.casefold() in learnt for name in names)
