@@ -42,7 +42,7 @@ def evaluate(
         typer.Option(
             "--method",
             metavar="M...",
-            help="attention, no-attention, keypoints (by default these three), tip-attention, motion or duration.",
+            help="attention, no-attention, keypoints (by default these three), tip-attention, combined, motion, duration.",
         ),
     ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the report and the predictions.")] = Path("study"),
@@ -79,7 +79,7 @@ def evaluate(
         chosen = checked_methods([*(_split(methods) or NETWORKS), *_split(more), *YARDSTICKS])
         questions, lacks = questions_of(cohort, _split(targets), settings.study)
         claim(out)
-        needs_frames = any(METHODS[name].reads_frames for name in chosen)
+        needs_frames = any(kind.reads_frames for name, kind in METHODS.items() if name in chosen)
         supplies = Supplies(cohort, settings, models or ["default"], needs_frames, cache, device)
         results = cross_validate(questions, chosen, supplies, progress)
         page = write_study(out, results, supplies, notes := limits(results, supplies, lacks))

@@ -41,7 +41,8 @@ def read_marked_tips(path: Path) -> MarkedTips:
     moments, places = [], []
     for index, cells in sheet.records().items():
         try:
-            moments.append(seconds(cells.get(key, "")))
+            moment = cells.get(key, "")
+            moments.append(seconds(moment if ":" in moment else f"{float(moment.replace(',', '.')):f}"))
             places.append([complex(_pixels(cells.get(x, "")), _pixels(cells.get(y, ""))) for x, y in pairs])
         except ValueError:
             raise InputError(f"{path}: row {index + 1} holds something other than numbers") from None

@@ -19,8 +19,8 @@ CLASSES = {
 }
 CONSENSUS = (
     "Each item is the median of its raters, and a level counts only once it is reached: 4.5 is a 4, and an even split"
-    " between expert and novice is a novice. Where no skill is given, an expert has 5 on one of CF and RF and at least 4"
-    " on the other."
+    " between expert and novice is a novice. Where no skill is given, an expert has 5 on one of CF and RF and at"
+    " least 4 on the other."
 )
 _LEVELS = {"novice": 0.0, "n": 0.0, "expert": 1.0, "e": 1.0}
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from .fits import Fit
 from .folds import SURGEON
 from .inputs.likeness import lookalikes
 from .inputs.source import load
-from .methods import METHODS, TipAttention
+from .methods import COMBINED, MEMBERS, METHODS, NAMES, TipAttention
 from .methods.method import Rated
 from .questions import Question
 from .statistics.figures import Figures, figures_of, resampled_by
@@ -112,9 +113,9 @@ class Result:
 
 
 def checked_methods(names: Sequence[str]) -> list[str]:
-    if unknown := [name for name in names if name not in METHODS]:
-        raise InputError(f"--method {unknown[0]}: expected {', '.join(METHODS)}")
-    return [name for name in METHODS if name in names]
+    if unknown := [name for name in names if name not in NAMES]:
+        raise InputError(f"--method {unknown[0]}: expected {', '.join(METHODS)} or {COMBINED}")
+    return [name for name in NAMES if name in names or (COMBINED in names and name in MEMBERS)]
 
 
 def cross_validate(
@@ -141,6 +142,9 @@ def cross_validate(
 
 
 def _planned(name: str, question: Question, supplies: Supplies) -> Result:
+    if name == COMBINED:
+        members = (_planned(member, question, supplies).fits for member in MEMBERS)
+        return Result(name, question, [list(chain(*own)) for own in zip(*members, strict=True)])
     kind, labels, fits = METHODS[name], question.labels, []
     for number, split in enumerate(question.folds.splits):
         test, by_surgeon = [question.samples[at] for at in split.test], question.folds.kind == SURGEON

@@ -14,3 +14,6 @@ METHODS: dict[str, type[Method]] = {
     "duration": Duration,
 }
 YARDSTICKS = "motion", "duration"
+# It fits nothing of its own: its prediction is the mean of its members'.
+COMBINED, MEMBERS = "combined", ("attention", "keypoints", "motion")
+NAMES = COMBINED, *METHODS

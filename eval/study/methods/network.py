@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.optim.lr_scheduler import OneCycleLR, ReduceLROnPlateau
 
 from ....configs import Recipe
+from ....stream import InputError
 from ....stream.case.writer import replacing
 from .method import Method, Rated
 
@@ -68,6 +69,8 @@ class NetworkMethod(Method):
             for step in range(steps):
                 drawn = rng.choice(len(odds), recipe.batch, p=odds / odds.sum())
                 loss = self._loss(Rated([training.videos[at] for at in drawn], training.labels[drawn]), rng)
+                if not loss.isfinite():
+                    raise InputError(f"training diverged in epoch {epoch + 1}; lower its learning_rate in --config")
                 optimiser.zero_grad()
                 loss.backward()
                 nn.utils.clip_grad_norm_(learning, 5.0)

@@ -6,7 +6,7 @@ from ....configs import Recipe, load_settings
 from ....stream.engine.summary import LONGEST_SEGMENT_S
 from ...archive.manifest import name_rows
 from ..folds import SURGEON
-from ..methods import METHODS
+from ..methods import COMBINED, MEMBERS, METHODS
 from ..questions import Question
 from ..statistics.figures import resampled_by
 from ..study import Result
@@ -20,6 +20,10 @@ def limits(results: Sequence[Result], supplies: Supplies, lacks: Sequence[str]) 
         notes.append(
             "The manifest names no surgeons, so a model may have learnt to recognise them and not their skill."
             " Expect less on a new surgeon."
+        )
+    for target, count in {one.target: len(cohort.samples) - len(one.samples) for one in questions}.items():
+        notes += [f"Not rated for {target}, and so left out of it: {count} of {len(cohort.samples)} videos."] * bool(
+            count
         )
     if fixed := [one for one in questions if not one.folds.validates]:
         notes.append(
@@ -48,7 +52,7 @@ def limits(results: Sequence[Result], supplies: Supplies, lacks: Sequence[str]) 
 
 def departures(results: Sequence[Result], supplies: Supplies) -> Iterator[str]:
     settings, paper, cohort = supplies.settings, load_settings("paper"), supplies.cohort
-    kinds = {METHODS[result.method] for result in results}
+    kinds = {type(result.fits[0][0].method) for result in results}
     yield f"The data are these {len(cohort.samples)} videos. The published figures come from the paper's own 99."
     if any(result.question.folds.kind == SURGEON for result in results):
         yield "The first figures hold whole surgeons out, and compare videos only within a test fold."
@@ -80,6 +84,8 @@ def departures(results: Sequence[Result], supplies: Supplies) -> Iterator[str]:
             yield f"Tips come from a tracker ({names}) that has not learnt from the test fold, and are smoothed."
         if settings.tcn_training != paper.tcn_training:
             yield f"The TCN trains {_told(settings.tcn_training)}, not for 50 epochs at 0.001."
+    if any(result.method == COMBINED for result in results):
+        yield f"{COMBINED} is not in the paper: it is the mean of {', '.join(MEMBERS)}."
     yield "The yardsticks, motion and duration, are not in the paper."
 
 

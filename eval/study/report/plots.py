@@ -6,11 +6,11 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from ...debrief.plots import GREY, PALE, STYLE, data_url
-from ..methods import METHODS
+from ..methods import NAMES
 from ..study import Result
 
 # Okabe and Ito's, which colour-blind eyes keep apart.
-COLOURS = "#0072b2", "#009e73", "#cc79a7", "#d55e00", "#e69f00", "#56b4e9"
+COLOURS = "#e69f00", "#0072b2", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"
 YARDSTICK_LINES = {"motion": (GREY, "--"), "duration": ("black", ":")}
 
 
@@ -26,7 +26,7 @@ def curves(results: Sequence[Result]) -> str:
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     for result in results:
         if figures := result.figures:
-            own = COLOURS[list(METHODS).index(result.method) % len(COLOURS)], "-"
+            own = COLOURS[NAMES.index(result.method) % len(COLOURS)], "-"
             colour, dashes = YARDSTICK_LINES.get(result.method, own)
             line = {"color": colour, "linestyle": dashes, "linewidth": 1.5}
             if figures.roc:

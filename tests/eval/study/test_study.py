@@ -10,14 +10,17 @@ import pytest
 import torch
 
 from rhexis.configs import load_settings
+from rhexis.eval.archive.cohort import read_cohort
 from rhexis.eval.phantom.video import write_video
 from rhexis.eval.study.inputs.frames import starting_encoder
 from rhexis.eval.study.inputs.source import load
-from rhexis.eval.study.methods import METHODS, network
+from rhexis.eval.study.methods import NAMES, network
 from rhexis.eval.study.methods.attention import _flip_and_turn, _tips_at_ticks, frames_of
+from rhexis.eval.study.supplies import Supplies
 from rhexis.eval.train.pretrained import fetch
 from rhexis.stream import InputError
 from rhexis.stream.bundle.folder import SHIPPED
+from rhexis.stream.video import video_id
 
 # With two folds, nothing validates and a method needs only two models.
 TWO_FOLDS = {"study": {"folds": 2}}
@@ -31,21 +34,26 @@ END_TO_END = {
 @pytest.fixture(scope="module")
 def planted(squares, tmp_path_factory):
     return squares.study(
-        squares.manifest(tmp_path_factory.mktemp("planted") / "m.csv"), METHODS, ["surgeon"], **TWO_FOLDS
+        squares.manifest(tmp_path_factory.mktemp("planted") / "m.csv"), NAMES, ["surgeon"], **TWO_FOLDS
     )
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", NAMES)
 def test_every_method_finds_the_planted_skill_in_new_surgeons(planted, method):
     assert planted[method, "surgeon"].figures.auc > (0.8 if method == "duration" else 0.95)
+
+
+def test_the_combination_weighs_its_members_equally(planted):
+    members = [planted[name, "surgeon"].blocks[0][1] for name in ("attention", "keypoints", "motion")]
+    assert planted["combined", "surgeon"].blocks[0][1] == pytest.approx(np.mean(members, 0), abs=2e-6)
 
 
 def test_shuffled_labels_give_chance_for_every_method(squares, tmp_path):
     aucs = []
     for seed in range(4):
         skills = np.random.default_rng(seed).permutation([row["skill"] for row in squares.rows])
-        results = squares.study(squares.manifest(tmp_path / "m.csv", skill=skills), METHODS, **TWO_FOLDS)
-        aucs.append([[results[method, kind].figures.auc for method in METHODS] for kind in ("surgeon", "paper")])
+        results = squares.study(squares.manifest(tmp_path / "m.csv", skill=skills), NAMES, **TWO_FOLDS)
+        aucs.append([[results[method, kind].figures.auc for method in NAMES] for kind in ("surgeon", "paper")])
     # One AUC of 32 videos has a deviation of about 0.13.
     assert np.abs(np.mean(aucs, (0, 1)) - 0.5).max() < 0.15
 
@@ -167,10 +175,6 @@ def tracker_that_saw(folder, *videos):
 
 
 def test_no_tracker_is_tested_on_what_it_learnt_from(squares, tmp_path):
-    from rhexis.eval.archive.cohort import read_cohort
-    from rhexis.eval.study.supplies import Supplies
-    from rhexis.stream.video import video_id
-
     settings = load_settings()
     cohort = read_cohort(squares.manifest(tmp_path / "m.csv", tips=None), [], settings.picture)
     models = tracker_that_saw(tmp_path / "a", "0"), tracker_that_saw(tmp_path / "b", video_id(squares.rows[4]["video"]))
