@@ -18,6 +18,10 @@ CACHE = Path("rhexis-cache")
 NETWORKS = "attention", "no-attention", "keypoints"
 
 Cache = Annotated[Path, typer.Option(help="Keeps each video's features and each model's predictions, for reuse.")]
+Trackers = Annotated[
+    list[str] | None,
+    typer.Option("--model", help="The tracker. Of several, each test fold takes the first that has not seen it."),
+]
 
 
 def import_labels(
@@ -42,7 +46,7 @@ def evaluate(
         typer.Option(
             "--method",
             metavar="M...",
-            help="attention, no-attention, keypoints (by default these three), tip-attention, combined, motion, duration.",
+            help="By default attention, no-attention, keypoints. Also tip-attention, combined, motion, duration.",
         ),
     ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the report and the predictions.")] = Path("study"),
@@ -50,10 +54,7 @@ def evaluate(
         list[str] | None, typer.Option("--target", help="skill, cf, rf or rating; repeatable. By default, all it has.")
     ] = None,
     columns: Columns = None,
-    models: Annotated[
-        list[str] | None,
-        typer.Option("--model", help="The tracker. Of several, each test fold takes the first that has not seen it."),
-    ] = None,
+    models: Trackers = None,
     cache: Cache = CACHE,
     config: Config = "default",
     device: Device = "auto",
@@ -99,7 +100,7 @@ def skill(
     phantom: Annotated[bool, typer.Option("--phantom", help="Train on the phantom instead, for `export`.")] = False,
     method: Annotated[str, typer.Option(help="attention, tip-attention or no-attention.")] = "attention",
     columns: Columns = None,
-    model: Annotated[str, typer.Option(help="The bundle whose tracker to use.")] = "default",
+    models: Trackers = None,
     cache: Cache = CACHE,
     config: Config = "default",
     device: Device = "auto",
@@ -124,7 +125,7 @@ def skill(
         from ..eval.study.deploy import train_bundle
 
         with checked_export():
-            deployed = train_bundle(cohort, out, method, model, settings, cache, device, progress)
+            deployed = train_bundle(cohort, out, method, models or ["default"], settings, cache, device, progress)
     withheld = deployed.models.withheld
     if as_json:
         results = [result.record() for result in deployed.results]

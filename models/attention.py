@@ -90,6 +90,11 @@ class ChangeHead(TemporalHead):
         change = Change(settings.change_lags, feature_width)
         super().__init__(settings, change.width, classes)
         self.change = change
+        # A new LSTM forgets within two steps, and a short training does not cure that. These cells start with
+        # memories of up to a whole window.
+        memory = torch.linspace(1, settings.window, self.state_width).log()
+        self.lstm.bias_hh.data.zero_()
+        self.lstm.bias_ih.data[: 2 * self.state_width] = torch.cat([-memory, memory])
         self.register_buffer("usual", torch.zeros(change.width))
         self.register_buffer("spread", torch.ones(change.width))
         self.register_buffer("sees_appearance", torch.zeros(1))

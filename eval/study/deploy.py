@@ -1,7 +1,8 @@
 """From rated videos to a bundle: cross-validate, calibrate on what was held out, then train on all of them."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...export.bundle import check_new, export_skill
 from ...models.skill import EXPERT, SkillNetworks
 from ...models.tcn import Tcn
 from ...stream import InputError
-from ...stream.bundle import Device, open_bundle
+from ...stream.bundle import Device
 from ...stream.bundle.manifest import Calibration, ModelName, SkillModels, TrainingData
 from ...stream.engine.scoring import MODEL_NAMES
 from ..archive.cohort import Cohort
@@ -47,7 +48,7 @@ def train_bundle(
     cohort: Cohort,
     out: Path,
     method: str,
-    model: str,
+    trackers: Sequence[str],
     settings: Settings,
     cache: Path,
     device: Device,
@@ -56,11 +57,8 @@ def train_bundle(
     check_new(out)
     if not issubclass(METHODS.get(method, Method), Attention):
         raise InputError(f"--method {method}: expected attention, tip-attention or no-attention")
-    holder = open_bundle(model).for_video()
-    # The monitor will have only its own tracker's tips.
-    cohort = replace(cohort, samples=[replace(sample, tips=None) for sample in cohort.samples])
     question = _leading_question(cohort, settings)
-    supplies = Supplies(cohort, settings, [model], True, cache, device)
+    supplies = Supplies(cohort, settings, trackers, True, cache, device, for_monitor=True)
     results = cross_validate([question], [method, "keypoints", *YARDSTICKS], supplies, progress)
     by_model: dict[ModelName, Result] = {"attention": results[0], "keypoints": results[1]}
     if results[0].withheld:
@@ -101,7 +99,7 @@ def train_bundle(
     clips = np.stack([supplies.frames.first_pictures(question.samples[at]) for at in scorable[:EXPORT_SAMPLES]])
     note = _note(question, by_model, results[-1])
     validation: dict[str, Any] = {"study": {"note": note, "results": [result.record() for result in results]}}
-    export_skill(out, networks.cpu(), models, _data(question, settings), holder, clips, velocities, validation)
+    export_skill(out, networks.cpu(), models, _data(question, settings), supplies.viewer, clips, velocities, validation)
     return Deployed(results, models, note, scores)
 
 
@@ -127,7 +125,7 @@ def _trained_on_all(result: Result, supplies: Supplies, progress: Progress) -> t
     chosen = Counter({value: count for (name, value), count in result.chosen().items() if name == "appearance"})
     if chosen[True] > chosen[False]:
         settings = settings.model_copy(update={"study": settings.study.model_copy(update={"appearance": "always"})})
-    videos = supplies.videos(kind, question.samples, supplies.tips_for([], False))
+    videos = supplies.videos(kind, question.samples, supplies.tips_for(kind, [], False))
     method = kind(settings, len(question.classes), settings.study.seed, supplies.bench)
     task = progress.add_task(f"{result.method}, on all videos", total=1)
     fit = Fit(method, Rated(videos, question.labels), None, [], supplies.cache)

@@ -148,9 +148,7 @@ def _planned(name: str, question: Question, supplies: Supplies) -> Result:
     kind, labels, fits = METHODS[name], question.labels, []
     for number, split in enumerate(question.folds.splits):
         test, by_surgeon = [question.samples[at] for at in split.test], question.folds.kind == SURGEON
-        videos = supplies.videos(
-            kind, question.samples, supplies.tips_for(test, by_surgeon) if kind.reads_tips else None
-        )
+        videos = supplies.videos(kind, question.samples, supplies.tips_for(kind, test, by_surgeon))
         fits.append([])
         for turn, rotation in enumerate(split.rotations):
             training, validation = (Rated([videos[at] for at in part], labels[part]) for part in rotation)

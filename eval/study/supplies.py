@@ -29,13 +29,16 @@ class Supplies:
         needs_frames: bool,
         folder: Path,
         device: Device,
+        for_monitor: bool = False,
     ) -> None:
+        """`for_monitor` gives a method that scores from tips only those that the monitor will have."""
         self.cohort, self.cache = cohort, Cache(folder, settings.study_attention)
         self.trackers = [open_bundle(model) for model in models]
         # The bundle whose engine would show the encoder its pictures.
         self.viewer = next((one for one in self.trackers if not one.tracker.keypoints), None) or open_bundle()
         self.settings = settings.model_copy(update={"tracker": self.viewer.tracker})
-        self._device: Device = device
+        self._for_monitor = for_monitor
+        self.trackers += [self.viewer] * (for_monitor and self.viewer not in self.trackers)
         weights = None
         if needs_frames and settings.study.pretrained:
             weights = fetch(
@@ -56,19 +59,21 @@ class Supplies:
         self._entries: dict[tuple[int, tuple[int, ...]], Path] = {}
         self._signatures = SignatureSource()
         shared = settings.measures, settings.tcn.rate_hz, self.viewer.tracker.size_wh
-        self._marked, self._tracked = (
-            MarkedSource(*shared),
-            [TrackedSource(*shared, one, device) for one in self.trackers],
-        )
+        self._marked = MarkedSource(*shared)
+        self._tracked = [TrackedSource(*shared, one, device) for one in self.trackers]
 
-    def tips_for(self, test: Sequence[Sample], by_surgeon: bool) -> TipSource:
+    def tips_for(self, method: type[Method], test: Sequence[Sample], by_surgeon: bool) -> TipSource | None:
         """Marked tips, or those of the first tracker that knows nothing of these videos, or of their surgeons."""
-        if self.cohort.samples[0].tips:
+        if not method.reads_tips:
+            return None
+        any_will_do = method.reads_frames or not self._for_monitor
+        if self.cohort.samples[0].tips and any_will_do:
             return self._marked
         whose = "surgeon_key" if by_surgeon else "content"
         tested = {getattr(sample, whose) for sample in test}
         for source, seen in zip(self._tracked, self._seen, strict=True):
-            if not any(getattr(sample, whose) in tested for sample in seen):
+            is_clean = not any(getattr(sample, whose) in tested for sample in seen)
+            if is_clean and (any_will_do or source.bundle is self.viewer):
                 return source
         rows = name_rows(sorted({row for seen in self._seen for sample in seen for row in sample.rows}))
         raise InputError(
@@ -77,7 +82,7 @@ class Supplies:
         )
 
     def videos(self, method: type[Method], samples: Sequence[Sample], tips: TipSource | None) -> list[Video]:
-        frames, tips = self.frames if method.reads_frames else None, tips if method.reads_tips else None
+        frames = self.frames if method.reads_frames else None
         return [
             Video(one.duration_s, frames and self._entry(frames, one), tips and self._entry(tips, one))
             for one in samples

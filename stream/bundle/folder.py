@@ -35,7 +35,9 @@ class Bundle:
     def for_video(self) -> Self:
         """Measures and scores rest on the eye, which a tracker of named keypoints does not see."""
         if self.tracker.keypoints:
-            raise InputError(f"{self.folder}: finds named keypoints and no eye, so only `rhexis detect` can use it")
+            raise InputError(
+                f"{self.folder}: finds named keypoints and no eye, so only `rhexis detect` and `evaluate` can use it"
+            )
         return self
 
 

@@ -14,7 +14,7 @@ from rhexis.eval.archive.cohort import read_cohort
 from rhexis.eval.phantom.video import write_video
 from rhexis.eval.study.inputs.frames import starting_encoder
 from rhexis.eval.study.inputs.source import load
-from rhexis.eval.study.methods import NAMES, network
+from rhexis.eval.study.methods import NAMES, Motion, TipAttention, network
 from rhexis.eval.study.methods.attention import _flip_and_turn, _tips_at_ticks, frames_of
 from rhexis.eval.study.supplies import Supplies
 from rhexis.eval.train.pretrained import fetch
@@ -180,11 +180,21 @@ def test_no_tracker_is_tested_on_what_it_learnt_from(squares, tmp_path):
     models = tracker_that_saw(tmp_path / "a", "0"), tracker_that_saw(tmp_path / "b", video_id(squares.rows[4]["video"]))
     supplies, samples = Supplies(cohort, settings, models, False, tmp_path / "cache", "cpu"), cohort.samples
     chosen = [
-        supplies.tips_for([samples[at]], by_surgeon).bundle.name for at in (0, 1, 4) for by_surgeon in (False, True)
+        supplies.tips_for(Motion, [samples[at]], by_surgeon).bundle.name
+        for at in (0, 1, 4)
+        for by_surgeon in (False, True)
     ]
     assert chosen == ["b", "b", "a", "b", "a", "a"]
     with pytest.raises(InputError, match="rows 2, 6: the tracker has learnt from these videos"):
-        supplies.tips_for([samples[1], samples[5]], True)
+        supplies.tips_for(Motion, [samples[1], samples[5]], True)
+
+
+def test_for_the_monitor_marked_tips_only_guide_attention(squares, tmp_path):
+    settings = load_settings()
+    cohort = read_cohort(squares.manifest(tmp_path / "m.csv"), [], settings.picture)
+    supplies = Supplies(cohort, settings, ["default"], False, tmp_path / "cache", "cpu", for_monitor=True)
+    sources = [type(supplies.tips_for(method, [], False)).__name__ for method in (TipAttention, Motion)]
+    assert sources == ["MarkedSource", "TrackedSource"]
 
 
 def test_a_copy_that_was_trimmed_rescaled_and_encoded_anew_is_caught(squares, wandering, tmp_path):
