@@ -91,7 +91,7 @@ def evaluate(
         from rich.console import Console
 
         Console().print("", auc_tables(results))
-    messages().print(*notes, f"The report: {page}", sep="\n")
+    messages().print(*notes, f"The report: {page}", sep="\n", soft_wrap=True)
 
 
 def skill(
@@ -131,7 +131,7 @@ def skill(
         results = [result.record() for result in deployed.results]
         print_json({"bundle": str(out), "withheld": withheld, "results": results, "scores": deployed.scores})
     hidden = (f"Never shown: {why}." for why in withheld.values())
-    messages().print(deployed.note, *hidden, f"Use it with --model {out}", sep="\n")
+    messages().print(deployed.note, *hidden, f"Use it with --model {out}", sep="\n", soft_wrap=True)
 
 
 def _read(manifest: Path, columns: list[str] | None, settings: "Settings", progress: "Progress") -> "Cohort":

@@ -29,7 +29,7 @@ def write_cohort(out: Path) -> None:
     for number in range(VIDEOS):
         # Each begins at another key frame.
         frames = (reel[(number * FPS // 2 + at) % len(reel)] for at in range(LENGTH_S * FPS))
-        with av.open(io.BytesIO(b"".join(frames))) as source, av.open(str(out / f"{number}.mp4"), "w") as video:
+        with av.open(io.BytesIO(b"".join(frames)), "r") as source, av.open(str(out / f"{number}.mp4"), "w") as video:
             stream = video.add_stream_from_template(source.streams.video[0])
             for index, packet in enumerate(one for one in source.demux(video=0) if one.size):
                 packet.stream, packet.time_base = stream, Fraction(1, FPS)

@@ -61,12 +61,12 @@ def train_bundle(
     supplies = Supplies(cohort, settings, trackers, True, cache, device, for_monitor=True)
     results = cross_validate([question], [method, "keypoints", *YARDSTICKS], supplies, progress)
     by_model: dict[ModelName, Result] = {"attention": results[0], "keypoints": results[1]}
-    if results[0].withheld:
-        raise InputError(f"{cohort.manifest}: {method} cannot be trained: {results[0].withheld}")
-
     trained: dict[ModelName, tuple[Method, list[Video]]] = {
-        name: _trained_on_all(one, supplies, progress) for name, one in by_model.items() if not one.withheld
+        name: _trained_on_all(one, supplies, progress) for name, one in by_model.items() if _is_trainable(one)
     }
+    if "attention" not in trained:
+        why = results[0].withheld or "one class has no video that holds a whole clip"
+        raise InputError(f"{cohort.manifest}: {method} cannot be trained: {why}")
     attention, videos = trained["attention"]
     assert isinstance(attention, Attention)
     scorable = [at for at, video in enumerate(videos) if not attention.why_unscored(video)]
@@ -119,6 +119,10 @@ def _leading_question(cohort: Cohort, settings: Settings) -> Question:
     return question
 
 
+def _is_trainable(result: Result) -> bool:
+    return not result.withheld and len(set(np.delete(result.question.labels, list(result.unscored)))) == 2
+
+
 def _trained_on_all(result: Result, supplies: Supplies, progress: Progress) -> tuple[Method, list[Video]]:
     """With the choice that most validation folds made."""
     question, kind, settings = result.question, METHODS[result.method], supplies.settings
@@ -140,14 +144,12 @@ def _calibration(result: Result) -> Calibration:
             pairs = zip(split.test.tolist(), fit.probabilities()[:, EXPERT], strict=True)
             scored += [(at, score) for at, score in pairs if at not in result.unscored]
     indices, scores = map(np.array, zip(*scored, strict=True))
-    if len(set(labels[indices])) < 2:
-        return Calibration(slope=0)
     return calibrate(labels[indices], scores, np.bincount(labels[np.unique(indices)]))
 
 
 def _why_hidden(name: ModelName, result: Result) -> str | None:
     model = f"the {MODEL_NAMES[name]} model"
-    if not result.figures:
+    if not (result.figures and _is_trainable(result)):
         return f"{model} was not trained, as too few of the rated videos had a path"
     if result.figures.auc_ci[0] <= 0.5:
         return f"{model} may be no better than chance: its AUC is {result.figures.auc_text}"

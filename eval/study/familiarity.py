@@ -12,8 +12,8 @@ from ...models.encoder import Encoder
 # A few dozen videos show few of the ways in which the next will differ.
 RIDGE = 0.01
 FOLDS = 5
-# The engine withholds a clip by its upper quartile. An odd video or two must not let all footage in.
-OF_FRAMES, OF_VIDEOS, MARGIN = 0.75, 0.9, 1.3
+# The engine withholds a clip by its upper quartile. A few odd videos must not let all footage in.
+OF_FRAMES, OF_VIDEOS, MARGIN = 0.75, 0.75, 1.4
 
 
 @torch.no_grad()

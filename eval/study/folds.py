@@ -78,9 +78,8 @@ def _balanced(labels: np.ndarray, durations_s: np.ndarray, groups: np.ndarray, c
     """Each video's fold. Groups are dealt at random, then moved or swapped wherever that evens the folds out."""
     rng, group_of = np.random.default_rng(seed), np.unique(groups, return_inverse=True)[1]
     loads = np.zeros((group_of.max() + 1, len(set(labels)) + 1))
-    np.add.at(
-        loads, group_of, np.column_stack([labels[:, None] == np.unique(labels), durations_s / durations_s.mean()])
-    )
+    classes = labels[:, None] == np.unique(labels)
+    np.add.at(loads, group_of, np.column_stack([classes, durations_s / durations_s.mean()]))
 
     def unevenness(totals: np.ndarray) -> tuple[int, float, float]:
         """First that a fold has two classes to compare, then the classes' counts, and last the durations."""
@@ -90,10 +89,8 @@ def _balanced(labels: np.ndarray, durations_s: np.ndarray, groups: np.ndarray, c
 
     fold_of, totals = rng.permutation(len(loads)) % count, np.zeros((count, loads.shape[1]))
     np.add.at(totals, fold_of, loads)
-    best = unevenness(totals)
-    for first, second, swaps in rng.integers(
-        [len(loads), len(loads), 2], size=(min(SWAPS_PER_GROUP * len(loads), MAX_SWAPS), 3)
-    ):
+    best, tries = unevenness(totals), min(SWAPS_PER_GROUP * len(loads), MAX_SWAPS)
+    for first, second, swaps in rng.integers([len(loads), len(loads), 2], size=(tries, 3)):
         here, there, tried = fold_of[first], fold_of[second], totals.copy()
         moved = loads[first] - swaps * loads[second]
         tried[here] -= moved

@@ -131,7 +131,7 @@ def cross_validate(
     cache.folder.mkdir(parents=True, exist_ok=True)
     work.check_room(decoding, cache)
     workers = work.workers_for(supplies.bench.device)
-    progress.console.print(work.estimate(decoding, pending, cache, workers))
+    progress.console.print(work.estimate(decoding, pending, cache, workers), soft_wrap=True)
     work.decode(decoding, cache, workers, progress)
     pairs = [(samples[a], samples[b]) for a, b in lookalikes(signatures, supplies.settings.study.max_likeness)]
     faults = [f"{name_rows(a.rows + b.rows)}: {b.name} is a duplicate of {a.name}: they move alike" for a, b in pairs]

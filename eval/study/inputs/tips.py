@@ -86,11 +86,10 @@ class TrackedSource(TipSource):
         tips = [track.column(f"tip{n + 1}_x") + 1j * track.column(f"tip{n + 1}_y") for n in range(MAX_TIPS)]
         where = {"times_s": track.times_s, "places": self._as_shares(np.column_stack(tips), source_wh)}
         measures = measure(track, sample.start_s, sample.end_s, settings)
-        if measures["withheld"]:
-            yield where | _withheld(measures["withheld"])
         velocities = velocities_mm_s(working_stretches(track, settings.limbus_mm, settings.cutoff_hz, self.rate_hz))
         values = np.array([measures[name] for name in EYE_MEASURES], float)
-        yield where | {"velocities": velocities, "measures": values, "withheld": ""}
+        found = {"velocities": velocities, "measures": values, "withheld": ""}
+        yield where | (_withheld(measures["withheld"]) if measures["withheld"] else found)
 
     def _named(self, sample: Sample, networks: Networks) -> Reader:
         finder, settings = TipFinder.of(networks), self.bundle.tracker

@@ -160,3 +160,12 @@ def test_one_expert_surgeon_or_too_few_videos_make_no_bundle(rhexis, squares, tm
     assert "recognise that person" in rhexis.refusal(*command)
     squares.manifest(tmp_path / "m.csv", squares.rows[:8])
     assert "there are 4 and 4" in rhexis.refusal(*command)
+
+
+def test_a_class_whose_videos_are_all_too_short_makes_no_bundle(rhexis, squares, tmp_path):
+    manifest = squares.manifest(tmp_path / "m.csv", squares.rows[:10], surgeon=None, end=["", 0.5] * 5)
+    config = squares.config(tmp_path / "c.toml", study={"folds": 2})
+    result = rhexis.run(
+        "train", "skill", manifest, "--out", "bundle", "--config", config, "--cache", squares.folder / "cache"
+    )
+    assert (result.returncode, "one class has no video that holds a whole clip" in result.stderr) == (2, True)
