@@ -11,7 +11,7 @@ from ...models.encoder import Encoder
 
 # A few dozen videos show few of the ways in which the next will differ.
 RIDGE = 0.01
-FOLDS = 5
+FOLDS = 20
 # The engine withholds a clip by its upper quartile. A few odd videos must not let all footage in.
 OF_FRAMES, OF_VIDEOS, MARGIN = 0.75, 0.75, 1.4
 
