@@ -46,7 +46,8 @@ def evaluate(
         typer.Option(
             "--method",
             metavar="M...",
-            help="By default attention, no-attention, keypoints. Also tip-attention, combined, motion, duration.",
+            help="By default attention, no-attention, keypoints. Also tip-attention, combined, bow, aug-bow, dft-dct,"
+            " smt, entropy, motion, duration.",
         ),
     ] = None,
     out: Annotated[Path, typer.Option(help="The folder for the report and the predictions.")] = Path("study"),

@@ -16,7 +16,7 @@ RunFolder = Annotated[
 
 
 def need_eval_extra() -> None:
-    needed = "torch", "onnxscript", "safetensors", "sklearn", "huggingface_hub"
+    needed = "torch", "onnxscript", "safetensors", "sklearn", "numba", "huggingface_hub"
     if missing := [name for name in needed if not find_spec(name)]:
         print_error(f'this command needs {", ".join(missing)}; in the checkout, run: pip install ".[eval]"')
         raise typer.Exit(BAD_INPUT)

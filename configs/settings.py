@@ -1,6 +1,6 @@
 """Every setting, with its type and range. The values live in the presets."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +17,9 @@ from pydantic import (
 Share = Annotated[float, Field(ge=0, le=1)]
 # The networks halve the picture five times.
 PictureSide = Annotated[int, Field(gt=0, le=2048, multiple_of=32)]
+Variance = Annotated[float, Field(ge=0.1, le=32)]
+Choice = TypeVar("Choice")
+Grid = Annotated[tuple[Choice, ...], Field(min_length=1)]
 
 
 class Section(BaseModel):
@@ -187,6 +190,37 @@ class TcnRecipe(Recipe):
     turn: bool
 
 
+class PointSettings(Section):
+    short_side: Annotated[int, Field(ge=48, le=1080)]
+    rate_hz: Annotated[float, Field(ge=5, le=120)]
+    spatial_variance: Variance
+    temporal_variance: Variance
+    response_variance: Variance
+    k: Annotated[float, Field(gt=0, lt=1 / 27)]
+    min_strength: Annotated[float, Field(gt=0, le=255)]
+    window_s: Annotated[float, Field(ge=1, le=60)]
+    top: Annotated[int, Field(ge=1, le=20_000)]
+
+
+class BaselineSettings(Section):
+    """The limits on words, n and bins keep an n-gram within 64 bits."""
+
+    c: Grid[PositiveFloat]
+    words: Grid[Annotated[int, Field(ge=2, le=250)]]
+    distances: Grid[Literal["euclidean", "mahalanobis"]]
+    encodings: Grid[Literal["interspersed", "cumulative", "pyramid"]]
+    n: Grid[Annotated[int, Field(ge=1, le=5)]]
+    time_bins: Annotated[int, Field(ge=1, le=20)]
+    frequencies: Annotated[int, Field(ge=1, le=500)]
+    frequencies_kept: PositiveInt
+    windows: Grid[Annotated[int, Field(ge=1, le=64)]]
+    variances: Grid[PositiveFloat]
+    grey_levels: Grid[Annotated[int, Field(ge=2, le=256)]]
+    textures_kept: PositiveInt
+    m: Grid[Annotated[int, Field(ge=1, le=3)]]
+    radii: Grid[PositiveFloat]
+
+
 class Settings(Section):
     measures: MeasureSettings
     # A training run stores its settings. These are no part of it, and a source can hold a password.
@@ -204,6 +238,8 @@ class Settings(Section):
     study_attention: AttentionSettings
     attention_training: Recipe
     tcn_training: TcnRecipe
+    interest_points: PointSettings
+    baselines: BaselineSettings
 
 
-STUDY_SECTIONS = {"study", "study_attention", "attention_training", "tcn_training"}
+STUDY_SECTIONS = {"study", "study_attention", "attention_training", "tcn_training", "interest_points", "baselines"}

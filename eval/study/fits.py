@@ -55,4 +55,4 @@ class Fit:
 
 def _key(video: Video) -> tuple[object, ...]:
     """The same after the cache has moved."""
-    return video.duration_s, video.frames and video.frames.name, video.tips and video.tips.name
+    return video.duration_s, *(entry and entry.name for entry in (video.frames, video.tips, video.points))

@@ -14,6 +14,7 @@ from ..train.loop import training_device
 from ..train.pretrained import fetch
 from .inputs.frames import FrameSource, starting_encoder
 from .inputs.likeness import SignatureSource
+from .inputs.points import PointSource
 from .inputs.source import Cache, Source
 from .inputs.tips import MarkedSource, TipSource, TrackedSource
 from .methods import Method
@@ -45,7 +46,7 @@ class Supplies:
                 settings.study.pretrained, "set study.pretrained to a folder that holds its model.safetensors"
             )
             starting_encoder(settings.study_attention, weights)  # Refuses the wrong ones.
-        self.bench = Workbench(training_device(device).type, weights)
+        self.bench = Workbench(training_device(device).type, weights, cache=self.cache)
         self.frames = FrameSource(
             settings.study_attention,
             self.viewer.tracker,
@@ -57,7 +58,7 @@ class Supplies:
         # For each sample, by its rows: the sources that something has asked for, by their entries.
         self._wanted: dict[tuple[int, ...], dict[Path, Source]] = {}
         self._entries: dict[tuple[int, tuple[int, ...]], Path] = {}
-        self._signatures = SignatureSource()
+        self._signatures, self._points = SignatureSource(), PointSource(settings.interest_points)
         shared = settings.measures, settings.tcn.rate_hz, self.viewer.tracker.size_wh
         self._marked = MarkedSource(*shared)
         self._tracked = [TrackedSource(*shared, one, device) for one in self.trackers]
@@ -82,11 +83,8 @@ class Supplies:
         )
 
     def videos(self, method: type[Method], samples: Sequence[Sample], tips: TipSource | None) -> list[Video]:
-        frames = self.frames if method.reads_frames else None
-        return [
-            Video(one.duration_s, frames and self._entry(frames, one), tips and self._entry(tips, one))
-            for one in samples
-        ]
+        sources = self.frames if method.reads_frames else None, tips, self._points if method.reads_points else None
+        return [Video(one.duration_s, *(source and self._entry(source, one) for source in sources)) for one in samples]
 
     def signatures(self, samples: Sequence[Sample]) -> list[Path]:
         return [self._entry(self._signatures, sample) for sample in samples]

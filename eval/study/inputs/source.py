@@ -66,6 +66,12 @@ class Cache:
             np.savez(draft := Path(scratch) / path.name, **arrays)
             draft.replace(path)
 
+    def remember(self, make: Callable[[], Arrays], *made_of: object) -> Arrays:
+        if not (path := self.path(*made_of)).exists():
+            self.save(path, make())
+        with np.load(path) as arrays:
+            return dict(arrays)
+
     def fill(self, sample: Sample, sources: Sequence[Source]) -> None:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             entries = [self.entry(source, sample) for source in sources]

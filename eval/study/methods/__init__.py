@@ -1,6 +1,7 @@
 """The ways to tell skill from a video, each an estimator."""
 
 from .attention import Attention, NoAttention, TipAttention
+from .classical import AugmentedBow, Bow, Entropy, MotionTextures, Spectra
 from .keypoints import Keypoints
 from .method import Method
 from .yardsticks import Duration, Motion
@@ -10,6 +11,11 @@ METHODS: dict[str, type[Method]] = {
     "tip-attention": TipAttention,
     "no-attention": NoAttention,
     "keypoints": Keypoints,
+    "bow": Bow,
+    "aug-bow": AugmentedBow,
+    "dft-dct": Spectra,
+    "smt": MotionTextures,
+    "entropy": Entropy,
     "motion": Motion,
     "duration": Duration,
 }

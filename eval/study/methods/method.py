@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_sample_weight
 
 from ....configs import Settings
-from ..inputs.source import load
+from ..inputs.source import Arrays, Cache, load
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Video:
     duration_s: float
     frames: Path | None = None
     tips: Path | None = None
+    points: Path | None = None
 
     def why_no_tips(self) -> str | None:
         assert self.tips
@@ -40,13 +41,18 @@ class Workbench:
     pretrained: Path | None = None  # the file of `study.pretrained`
     checkpoint: Path | None = None
     on_progress: Callable[[float], None] | None = None  # hears the share that is done
+    cache: Cache | None = None
+
+    def remember(self, make: Callable[[], Arrays], *made_of: object) -> Arrays:
+        return self.cache.remember(make, *made_of) if self.cache else make()
 
 
-class Method(BaseEstimator, ABC):
+class Method(ClassifierMixin, BaseEstimator, ABC):
     """Classes count equally. A video that it cannot score is not learnt from, and gets even odds."""
 
     reads_frames: ClassVar[bool] = False
     reads_tips: ClassVar[bool] = False
+    reads_points: ClassVar[bool] = False
 
     def __init__(self, settings: Settings, classes: int = 2, seed: int = 0, bench: Workbench = Workbench()) -> None:
         self.settings, self.classes, self.seed, self.bench = settings, classes, seed, bench
@@ -54,7 +60,7 @@ class Method(BaseEstimator, ABC):
     def fit(self, videos: Sequence[Video], labels: np.ndarray, validation: Rated | None = None) -> Self:
         """Without `validation`, or with only one class in it, every choice is the one fixed beforehand."""
         training = self._usable(Rated(list(videos), np.asarray(labels)))
-        self.has_learnt_, self.chosen_ = training is not None, {}
+        self.has_learnt_, self.chosen_, self.classes_ = training is not None, {}, np.arange(self.classes)
         if training:
             self._learn(training, validation and self._usable(validation))
         return self
@@ -64,6 +70,9 @@ class Method(BaseEstimator, ABC):
         if self.has_learnt_ and (usable := [at for at, video in enumerate(videos) if not self.why_unscored(video)]):
             probabilities[usable] = self._predict([videos[at] for at in usable])
         return probabilities
+
+    def predict(self, videos: Sequence[Video]) -> np.ndarray:
+        return self.predict_proba(videos).argmax(1)
 
     @property
     def recipe(self) -> object:

@@ -84,6 +84,15 @@ def departures(results: Sequence[Result], supplies: Supplies) -> Iterator[str]:
             yield f"Tips come from a tracker ({names}) that has not learnt from the test fold, and are smoothed."
         if settings.tcn_training != paper.tcn_training:
             yield f"The TCN trains {_told(settings.tcn_training)}, not for 50 epochs at 0.001."
+    if any(kind.reads_points for kind in kinds):
+        points = settings.interest_points
+        yield (
+            f"Interest points are the {points.top} strongest of each {points.window_s:g} s, sought in"
+            f" {points.short_side} lines at {points.rate_hz:g} Hz; the paper's videos have 480 at 59."
+        )
+        yield "Forward selection judges features by a ridge classifier. An SVM's probabilities are not calibrated."
+        if settings.baselines != paper.baselines:
+            yield "The methods on interest points choose from other grids than the paper's; see the settings below."
     if any(result.method == COMBINED for result in results):
         yield f"{COMBINED} is not in the paper: it is the mean of {', '.join(MEMBERS)}."
     yield "The yardsticks, motion and duration, are not in the paper."

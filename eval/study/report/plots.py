@@ -26,7 +26,8 @@ def curves(results: Sequence[Result]) -> str:
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     for result in results:
         if figures := result.figures:
-            own = COLOURS[NAMES.index(result.method) % len(COLOURS)], "-"
+            lap, at = divmod(NAMES.index(result.method), len(COLOURS))
+            own = COLOURS[at], "-." if lap else "-"
             colour, dashes = YARDSTICK_LINES.get(result.method, own)
             line = {"color": colour, "linestyle": dashes, "linewidth": 1.5}
             if figures.roc:

@@ -2,6 +2,8 @@
 
 # By target and method. The paper gives the attention networks' AUC for expert or novice only in a plot.
 AUC = {
+    **{("skill", method): "0.49 to 0.76 over the five" for method in ("bow", "dft-dct", "smt", "entropy")},
+    ("skill", "aug-bow"): "0.76",
     ("skill", "keypoints"): "0.79; marked tips 0.86",
     ("cf", "keypoints"): "0.67 (0.59 to 0.72)",
     ("rf", "keypoints"): "0.72 (0.63 to 0.78)",

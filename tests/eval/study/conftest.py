@@ -22,6 +22,8 @@ TINY = {
     "study_attention": {"window": 12, "hop": 6},
     "attention_training": {"epoch_steps": 50, "batch": 16, "learning_rate": 0.03},
     "tcn_training": {"epoch_steps": 30, "crop_s": 1},
+    "interest_points": {"short_side": 72},
+    "baselines": {"words": [8, 4]},
 }
 
 

@@ -72,7 +72,7 @@ def test_a_test_folds_labels_and_other_videos_do_not_reach_its_predictions(squar
     # In fold 0, one video is gone and the others have the opposite label.
     changed = [row | {"skill": squares.rows[at ^ (row["fold"] == 0)]["skill"]} for at, row in enumerate(rows)][1:]
     quick = {"attention_training": {"epoch_steps": 5}, "tcn_training": {"epoch_steps": 5}}
-    methods = "attention", "keypoints", "motion", "duration"
+    methods = "attention", "keypoints", "bow", "aug-bow", "dft-dct", "smt", "entropy", "motion", "duration"
     before, after = (
         squares.study(squares.manifest(tmp_path / "m.csv", one), methods, ["paper"], **quick) for one in (rows, changed)
     )
