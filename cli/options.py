@@ -69,6 +69,10 @@ def capture_settings(
     return source or mode.source or only_device(), mode
 
 
+def split_commas(values: list[str] | None) -> list[str]:
+    return [name.strip().casefold() for value in values or () for name in value.split(",")]
+
+
 def messages() -> "Console":
     """Standard error, for all but results."""
     from rich.console import Console

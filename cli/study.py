@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from .options import Columns, Config, Device, Json, messages, print_json, progress_bars
+from .options import Columns, Config, Device, Json, messages, print_json, progress_bars, split_commas
 from .training import checked_export, need_eval_extra
 
 if TYPE_CHECKING:
@@ -78,8 +78,8 @@ def evaluate(
         from ..eval.study.supplies import Supplies
 
         # `--method a b` leaves b as an argument.
-        chosen = checked_methods([*(_split(methods) or NETWORKS), *_split(more), *YARDSTICKS])
-        questions, lacks = questions_of(cohort, _split(targets), settings.study)
+        chosen = checked_methods([*(split_commas(methods) or NETWORKS), *split_commas(more), *YARDSTICKS])
+        questions, lacks = questions_of(cohort, split_commas(targets), settings.study)
         claim(out)
         needs_frames = any(kind.reads_frames for name, kind in METHODS.items() if name in chosen)
         supplies = Supplies(cohort, settings, models or ["default"], needs_frames, cache, device)
@@ -141,7 +141,3 @@ def _read(manifest: Path, columns: list[str] | None, settings: "Settings", progr
     return read_cohort(
         manifest, columns or (), settings.picture, lambda ones: progress.track(ones, description="checks")
     )
-
-
-def _split(values: list[str] | None) -> list[str]:
-    return [name.strip().casefold() for value in values or () for name in value.split(",")]

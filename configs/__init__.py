@@ -1,6 +1,8 @@
 """Typed settings and their TOML presets."""
 
+from .jigsaws import JigsawsSettings
 from .loading import ConfigError, describe_faults, load_settings, load_site_settings, site_file
+from .section import Section
 from .settings import (
     STUDY_SECTIONS,
     WHOLE_PICTURE,
@@ -11,7 +13,6 @@ from .settings import (
     PictureSettings,
     PointSettings,
     Recipe,
-    Section,
     Settings,
     StudySettings,
     TcnSettings,
@@ -25,6 +26,7 @@ __all__ = [
     "AttentionSettings",
     "CaptureSettings",
     "ConfigError",
+    "JigsawsSettings",
     "KeySettings",
     "MeasureSettings",
     "PictureSettings",

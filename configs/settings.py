@@ -1,11 +1,9 @@
 """Every setting, with its type and range. The values live in the presets."""
 
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -14,16 +12,13 @@ from pydantic import (
     model_validator,
 )
 
+from .jigsaws import JigsawsSettings
+from .section import Grid, Section
+
 Share = Annotated[float, Field(ge=0, le=1)]
 # The networks halve the picture five times.
 PictureSide = Annotated[int, Field(gt=0, le=2048, multiple_of=32)]
 Variance = Annotated[float, Field(ge=0.1, le=32)]
-Choice = TypeVar("Choice")
-Grid = Annotated[tuple[Choice, ...], Field(min_length=1)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class MeasureSettings(Section):
@@ -240,6 +235,7 @@ class Settings(Section):
     tcn_training: TcnRecipe
     interest_points: PointSettings
     baselines: BaselineSettings
+    jigsaws: JigsawsSettings
 
 
 STUDY_SECTIONS = {"study", "study_attention", "attention_training", "tcn_training", "interest_points", "baselines"}

@@ -53,7 +53,7 @@ class Run(Section):
             raise InputError(f"{folder}: holds a run with other settings or data; choose another folder")
 
     def _made_of(self) -> dict[str, object]:
-        return self.model_dump(exclude={"settings": STUDY_SECTIONS})
+        return self.model_dump(exclude={"settings": {*STUDY_SECTIONS, "jigsaws"}})
 
 
 def finish_tracker_run(folder: Path, tracker: Tracker, pictures: list[np.ndarray], scores: HeldOut) -> None:

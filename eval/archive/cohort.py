@@ -87,6 +87,12 @@ def read_cohort(
     return Cohort(path, labelled, [one for item in RATED if (one := agreement(item, ratings))], len(skipped))
 
 
+def unrated_sample(video: Path, picture: PictureSettings) -> Sample:
+    """A whole video that no manifest lists. It shares a cache's entries with one that is."""
+    footage = Footage.of([video], picture)
+    return Sample(video.name, (), footage, _digest(video), 0.0, footage.length_s(), False, None, None, None, {}, {})
+
+
 def _check_columns(table: Table) -> None:
     columns = table.sheet.columns
     faults = [f"two columns are named `{name}`" for name in STUDY_COLUMNS if columns.count(name) > 1]

@@ -119,7 +119,7 @@ def test_a_boundary_between_two_motions_shows_where_it_lies():
     descriptor = described(lambda tick: np.where(ROWS >= 48, np.roll(texture(1), tick, 1), texture()))
     across = descriptor[MBH_X].reshape(5, 5, 8)
     assert across[..., 2].sum() > 0.5 * across.sum()
-    assert across[1:4].sum() > 0.8 * across.sum()
+    assert across[2].sum() > 2 * max(across[0].sum(), across[4].sum())
     turned = described(lambda tick: np.where(COLUMNS >= 64, np.roll(texture(1), tick, 0), texture()))
     assert turned[MBH_Y].reshape(25, 8).sum(0).argmax() == 0
 

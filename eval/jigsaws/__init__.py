@@ -1,0 +1,1 @@
+"""The JIGSAWS benchmark of Ahmidi et al. 2017."""

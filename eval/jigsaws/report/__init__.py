@@ -1,0 +1,1 @@
+"""The benchmark's results, on a page and in the terminal."""

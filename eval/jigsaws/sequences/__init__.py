@@ -1,0 +1,1 @@
+"""Models of series in time, which know nothing of the data set."""

@@ -1,0 +1,110 @@
+"""What a state emits: a mixture of Gaussians, which may be factor analysers, or a symbol."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.cluster import kmeans_plusplus
+from sklearn.metrics import pairwise_distances_argmin
+
+# From a component's sample covariance to the one that it gets.
+Shape = Callable[[np.ndarray], np.ndarray]
+# Numbers in a block of work, which then stays in the processor's cache.
+BLOCK = 1 << 16
+FACTOR_ROUNDS = 10
+# A frame that weighs less than this in a component is left out of its covariance.
+NEGLIGIBLE = 1e-10
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """Arrays are by state and then component."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+    shape: Shape
+
+    @classmethod
+    def start(cls, frames: np.ndarray, posteriors: np.ndarray, components: int, shape: Shape) -> Self:
+        """From a first guess of each frame's state. Components begin around frames that lie far apart."""
+        parts = np.zeros((*posteriors.shape, components))
+        for state, rows in enumerate(map(np.flatnonzero, posteriors.T)):
+            seeds = kmeans_plusplus(frames[rows], min(components, len(rows)), random_state=0)[0]
+            parts[rows, state, pairwise_distances_argmin(frames[rows], seeds)] = 1
+        return cls._estimated(frames, parts, shape)
+
+    def log_densities(self, frames: np.ndarray) -> np.ndarray:
+        joint = self._joint(frames)
+        return joint[..., 0] if joint.shape[2] == 1 else np.logaddexp.reduce(joint, 2)
+
+    def refitted(self, frames: np.ndarray, posteriors: np.ndarray) -> Self:
+        within = softmax(self._joint(frames), 2) if self.weights.shape[1] > 1 else 1
+        return self._estimated(frames, posteriors[..., None] * within, self.shape)
+
+    @classmethod
+    def _estimated(cls, frames: np.ndarray, parts: np.ndarray, shape: Shape) -> Self:
+        by_component, width = parts.reshape(len(frames), -1).T.copy(), frames.shape[1]
+        totals = by_component.sum(1) + NEGLIGIBLE
+        means, covariances = by_component @ frames / totals[:, None], []
+        for weights, mean, total in zip(by_component, means, totals, strict=True):
+            rows = np.flatnonzero(weights > NEGLIGIBLE)
+            deviations = frames[rows] - mean
+            deviations *= np.sqrt(weights[rows, None] / total)
+            covariances.append(shape(deviations.T @ deviations))
+        totals = totals.reshape(layout := parts.shape[1:])
+        weights, means = totals / totals.sum(1, keepdims=True), means.reshape(*layout, width)
+        return cls(weights, means, np.reshape(covariances, (*layout, width, width)), shape)
+
+    @cached_property
+    def _whitening(self) -> tuple[np.ndarray, np.ndarray]:
+        """One matrix that whitens a frame, with a 1 after it, for all components at once; and their constants."""
+        roots, width = np.linalg.cholesky(self.covariances), self.means.shape[2]
+        inverses = np.linalg.inv(roots)
+        affine = np.concatenate([inverses, -inverses @ self.means[..., None]], 3).reshape(-1, width + 1)
+        volumes = np.log(roots.diagonal(0, 2, 3)).sum(2) + width / 2 * np.log(2 * np.pi)
+        return affine.T.copy(), np.log(self.weights) - volumes
+
+    def _joint(self, frames: np.ndarray) -> np.ndarray:
+        (affine, constants), padded = self._whitening, np.column_stack([frames, np.ones(len(frames))])
+        squares, size = np.empty((len(frames), constants.size)), max(128, BLOCK // affine.shape[1])
+        for at in range(0, len(frames), size):
+            white = (padded[at : at + size] @ affine).reshape(-1, constants.size, frames.shape[1])
+            np.einsum("tkd,tkd->tk", white, white, out=squares[at : at + size])
+        return constants - 0.5 * squares.reshape(-1, *constants.shape)
+
+
+def shrunk(share: float, covariance: np.ndarray) -> np.ndarray:
+    """Towards the identity, which suits frames that were whitened or standardised."""
+    return (1 - share) * covariance + share * np.eye(len(covariance))
+
+
+def factored(factors: int, floor: float, covariance: np.ndarray) -> np.ndarray:
+    """The factor analyser that best explains it, with no variable's own noise below `floor`."""
+    variances = covariance.diagonal()
+    noise, shared = np.maximum(variances / 2, floor), np.zeros_like(covariance)
+    for _ in range(FACTOR_ROUNDS):
+        scales = np.sqrt(noise)
+        values, axes = np.linalg.eigh(covariance / np.outer(scales, scales))
+        loadings = scales[:, None] * axes[:, -factors:] * np.sqrt(np.maximum(values[-factors:] - 1, 0))
+        shared = loadings @ loadings.T
+        noise = np.maximum(variances - shared.diagonal(), floor)
+    return shared + np.diag(noise)
+
+
+@dataclass(frozen=True)
+class Symbols:
+    """Frames are whole numbers."""
+
+    chances: np.ndarray  # by state and symbol
+    pseudocount: float
+
+    def log_densities(self, frames: np.ndarray) -> np.ndarray:
+        return np.log(self.chances.T)[frames]
+
+    def refitted(self, frames: np.ndarray, posteriors: np.ndarray) -> Self:
+        counts = np.array([np.bincount(frames, one, self.chances.shape[1]) for one in posteriors.T]) + self.pseudocount
+        return type(self)(counts / counts.sum(1, keepdims=True), self.pseudocount)
