@@ -4,7 +4,7 @@ Squared distances between counts are small whole numbers. Their co-occurrences a
 ever being held, and every variance and number of grey levels then only regroups them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -78,7 +78,7 @@ def _co_occurrences(counts: np.ndarray) -> np.ndarray:
     return table
 
 
-def _haralick(i: np.ndarray, j: np.ndarray, p: np.ndarray, levels: int) -> list[float]:
+def _haralick(i: np.ndarray, j: np.ndarray, p: np.ndarray, levels: int) -> list[Any]:
     """From the cells of a symmetric matrix that are not zero. One grey level alone has a correlation of 1."""
     mean, gap = p @ i, np.abs(i - j)
     variance, excess = p @ (i - mean) ** 2, i + j - 2 * mean

@@ -24,7 +24,7 @@ def interest_points(
 ) -> dict[Trial, tuple[Path, float]]:
     """Each trial's entry in a study's cache, and how many of its frames make a tick."""
     cache, source = Cache(folder, settings.study_attention), PointSource(settings.interest_points)
-    samples = {trial: unrated_sample(trial.video, WHOLE_PICTURE) for trial in trials if trial.video}
+    samples = {trial: unrated_sample(trial.video, settings.picture) for trial in trials if trial.video}
     lacking = [sample for sample in samples.values() if not cache.entry(source, sample).exists()]
     folder.mkdir(parents=True, exist_ok=True)
     finished = Parallel(-1, return_as="generator_unordered")(delayed(cache.fill)(one, [source]) for one in lacking)

@@ -58,5 +58,6 @@ def _distances(segments: list[np.ndarray], rho: float, settings: JigsawsSettings
         systems = dynamics.orthonormal(systems, rho)
     table = np.zeros((len(segments), len(segments)))
     for at in range(1, len(segments)):
-        table[at, :at] = distance(*(dynamics.System(*(part[rows] for part in systems)) for rows in (at, slice(at))))
+        one, others = (dynamics.System(*(part[rows] for part in systems)) for rows in (at, slice(at)))
+        table[at, :at] = distance(one, others)
     return np.minimum(table + table.T, FARTHEST)

@@ -1,5 +1,6 @@
 """A table of where objects and tool tips are in some trials' pictures. The one beside this file is model-labelled."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,13 +26,8 @@ def read_marks(path: Path) -> list[Mark]:
         raise InputError(f"{path}: expected one column named `{wrong[0]}`")
     for index, cells in sheet.records().items():
         trial, frame, name, x, y = (cells.get(column, "").casefold() for column in COLUMNS)
-        try:
-            number = float(frame.replace(",", ".")) if name in TOOLS else 1.0
-            place = [float(text.replace(",", ".")) for text in (x, y)]
-            is_valid = trial and name and number >= 1 and number.is_integer() and all(0 <= one <= 1 for one in place)
-        except ValueError:
-            is_valid = False
-        if not is_valid:
+        number, *place = map(_number, (frame if name in TOOLS else "1", x, y))
+        if not (trial and name and number >= 1 and number.is_integer() and all(0 <= one <= 1 for one in place)):
             raise InputError(
                 f"{path}: row {index + 1}: expected a trial, a name, x and y from 0 to 1, and for a tool its frame"
             )
@@ -39,3 +35,10 @@ def read_marks(path: Path) -> list[Mark]:
         if marks.setdefault(mark[:3], mark) != mark:
             raise InputError(f"{path}: row {index + 1}: {name} is already marked elsewhere in that picture")
     return sorted(marks.values(), key=lambda mark: (mark.trial, mark.name, mark.frame))
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan

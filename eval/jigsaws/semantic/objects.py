@@ -53,7 +53,7 @@ class ObjectFinder:
 
     def _candidates(self, picture: np.ndarray, at: int) -> tuple[np.ndarray, np.ndarray]:
         """The template's best local matches, and their correlations."""
-        padded = cv2.copyMakeBorder(picture, *[SIDE // 2] * 4, cv2.BORDER_REPLICATE).astype(np.float32)
+        padded = np.pad(picture, [(SIDE // 2,), (SIDE // 2,), (0,)], "edge").astype(np.float32)
         likeness = cv2.matchTemplate(padded, self._templates[at], cv2.TM_CCOEFF_NORMED)
         y, x = np.nonzero(likeness >= cv2.dilate(likeness, np.ones((5, 5), np.uint8)))
         best = np.argsort(-likeness[y, x])[:CANDIDATES]

@@ -9,7 +9,7 @@ import numpy as np
 LARGEST_POLE = 0.99
 # Of the states' mean energy. It defines A on states that a short segment never excites.
 RIDGE = 1e-4
-ALIGN_ROUNDS = 6
+ALIGN_ROUNDS = 4
 
 
 class System(NamedTuple):
@@ -73,17 +73,20 @@ def binet_cauchy(one: System, others: System) -> np.ndarray:
 
 
 def align(one: System, others: System, weights: Sequence[float]) -> np.ndarray:
-    """With `weights` for A, B and C. It is the least along a local search, from the best turn for B and C."""
+    """With `weights` for A, B and C. It is the least along a local search among rotations, and among reflections."""
     for_a, for_b, for_c = weights
-    linear = for_b * one.b @ others.b.mT + for_c * one.c.T @ others.c
-    turns, least = _nearest_orthogonal(linear), np.full(len(linear), np.inf)
+    pull = linear = for_b * one.b @ others.b.mT + for_c * one.c.T @ others.c
+    signs, least = np.array([[1.0], [-1.0]]), np.full(len(linear), np.inf)
     for _ in range(ALIGN_ROUNDS):
+        turns = _nearest_orthogonal(np.broadcast_to(pull, (2, *linear.shape)), signs)
         gaps = turns.mT @ one.a @ turns - others.a, turns.mT @ one.b - others.b, one.c @ turns - others.c
-        least = np.minimum(least, sum(weight * (gap**2).sum((1, 2)) for weight, gap in zip(weights, gaps, strict=True)))
-        turns = _nearest_orthogonal(linear + for_a * (one.a @ turns @ others.a.mT + one.a.T @ turns @ others.a))
+        squares = np.tensordot(weights, [(gap**2).sum((2, 3)) for gap in gaps], 1)
+        least = np.minimum(least, squares.min(0))
+        pull = linear + for_a * (one.a @ turns @ others.a.mT + one.a.T @ turns @ others.a)
     return least
 
 
-def _nearest_orthogonal(matrices: np.ndarray) -> np.ndarray:
+def _nearest_orthogonal(matrices: np.ndarray, determinants: np.ndarray) -> np.ndarray:
     left, _, right = np.linalg.svd(matrices)
+    left[..., -1] *= (determinants * np.sign(np.linalg.det(left @ right)))[..., None]
     return left @ right

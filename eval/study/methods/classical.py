@@ -64,13 +64,13 @@ class Classical(Method):
                 svm = LinearSvm(features[:count], training.labels, c, self.classes)
                 verdict = self._judge(validation.labels, svm.probabilities(features[count:])) if validation else ()
                 if best is None or verdict < best:
-                    best, self.chosen_ = verdict, choice | {"c": c}
+                    best, self.chosen_, self.choice_ = verdict, choice | {"c": c}, choice
                     self.measure_, self.reduction_, self.svm_ = measure, reduction, svm
                 if not validation:
                     return
 
     def _predict(self, videos: list[Video]) -> np.ndarray:
-        events = self._events(videos, self.chosen_["words"], self.chosen_.get("distances", "euclidean"))
+        events = self._events(videos, self.choice_["words"], self.choice_.get("distances", "euclidean"))
         return self.svm_.probabilities(self.reduction_.transform(list(map(self.measure_, events))))
 
     @abstractmethod
