@@ -23,5 +23,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[eval,dev]"
+	$(INSTALL) ".[eval,cluster,dev]"
 	touch $@ .venv/runtime-installed

@@ -1,7 +1,8 @@
 """`analyze` and `detect`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,8 +17,11 @@ from .options import (
     End,
     Json,
     Model,
+    Scheduler,
     Start,
     Surgeon,
+    messages,
+    paused,
     print_case,
     print_error,
     print_json,
@@ -36,40 +40,54 @@ def analyze(
     model: Model = "default",
     device: Device = "auto",
     config: Config = "default",
+    again: Annotated[bool, typer.Option("--again", help="Also analyse the cases that are finished in --out.")] = False,
+    scheduler: Scheduler = None,
+    decoder: Annotated[
+        Literal["cuda", "qsv", "d3d11va", "videotoolbox"] | None, typer.Option(help="Decode video on this hardware.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Track, measure and score recordings as fast as the machine goes."""
     from ..configs import load_site_settings
+    from ..eval.archive.batch import Order, run_batch
+    from ..eval.archive.case_table import TABLE, claim_table, write_case_table
     from ..eval.archive.jobs import find_jobs
-    from ..stream import InputError
-    from ..stream.bundle import Networks, open_bundle
-    from ..stream.case.batch import analyze_job
+    from ..eval.archive.sheet import SHEET_SUFFIXES
+    from ..stream.bundle import open_bundle
     from ..stream.case.job import Job
 
     settings = load_site_settings(config)
     jobs = find_jobs(paths, settings.picture, start, end, surgeon, date, columns or ())
-    networks = Networks(open_bundle(model).for_video(), device)
+    bundle = open_bundle(model).for_video()
+    order = Order(bundle.address, bundle.fingerprint, device, decoder, settings.measures, out)
+    is_batch = len(paths) > 1 or paths[0].is_dir() or paths[0].suffix.lower() in SHEET_SUFFIXES
+    claim_table(out)
+    faults, analysed, skipped = [], 0, 0
+    with progress_bars() as progress:
+        whole, current = (
+            progress.add_task("cases", total=len(jobs), visible=is_batch),
+            progress.add_task("", visible=False),
+        )
 
-    def analyze_one(job: Job, label: str) -> None:
-        with progress_bars() as progress:
-            task = progress.add_task(f"{label} {job.name}", total=job.stated_length_s())
-            case = analyze_job(
-                job,
-                out,
-                networks,
-                settings.measures,
-                lambda time_s: progress.update(task, completed=job.done_s(time_s)),
-            )
-        print_case(case, as_json)
+        def watch(job: Job) -> Callable[[float], None]:
+            progress.reset(current, total=job.stated_length_s(), description=job.name, visible=True)
+            return lambda time_s: progress.update(current, completed=job.done_s(time_s))
 
-    refused = False
-    for number, make_job in enumerate(jobs, 1):
-        try:
-            analyze_one(make_job(), f"{number}/{len(jobs)}")
-        except InputError as error:
-            print_error(error)
-            refused = True
-    raise typer.Exit(BAD_INPUT if refused else 0)
+        for case, fault, is_old in run_batch(jobs, order, watch, again, scheduler):
+            progress.advance(whole)
+            with paused(progress):
+                if case:
+                    print_case(case, as_json)
+                else:
+                    print_error(fault)
+            faults += [fault] if fault else []
+            analysed, skipped = analysed + bool(case and not is_old), skipped + is_old
+    if skipped:
+        messages().print(f"Finished earlier, and not analysed again: {skipped}. --again would.")
+    if (out / TABLE).exists() or (is_batch and analysed + skipped):
+        table = write_case_table(out, faults)
+        messages().print(f"{analysed} analysed, {len(faults)} refused. The table of all cases: {table}", soft_wrap=True)
+    raise typer.Exit(BAD_INPUT if faults else 0)
 
 
 def detect(

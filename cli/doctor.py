@@ -24,13 +24,14 @@ def doctor(
     from ..configs import WHOLE_PICTURE, load_site_settings, site_file
     from ..stream import InputError
     from ..stream.bundle import Networks, open_bundle
+    from ..stream.case.batch import WORKERS
     from ..stream.live import checkup
     from ..stream.video.devices import list_devices
 
     if snapshot and (snapshot.suffix.lower() != ".png" or snapshot.exists()):
         raise InputError(f"{snapshot}: expected the name of a new .png file")
     settings, devices = load_site_settings(config), list_devices()
-    networks, seen = Networks(open_bundle(model).for_video(), device), None
+    networks, seen = Networks(open_bundle(model).for_video(), device, WORKERS), None
     with messages().status("Timing the source and the bundle"):
         if source or snapshot or settings.capture.source or len({one.name for one in devices}) == 1:
             source, mode = capture_settings(settings, source, size, rate, codec)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from . import batch, debrief, doctor, jigsaws, labelling, marking, monitor, study, training
+from . import batch, bench, debrief, doctor, jigsaws, labelling, marking, monitor, study, training
 from .options import BAD_INPUT, print_error
 
 app = typer.Typer(
@@ -21,7 +21,15 @@ for command in (monitor.demo, monitor.live, monitor.replay, batch.analyze, batch
 for command in (marking.mark, debrief.report, debrief.trend, doctor.doctor, monitor.capture, monitor.keys):
     app.command()(command)
 app.command("import")(study.import_labels)
-for command in (study.evaluate, jigsaws.jigsaws, labelling.label, training.export, training.validate, training.phantom):
+for command in (
+    study.evaluate,
+    jigsaws.jigsaws,
+    labelling.label,
+    training.export,
+    training.validate,
+    training.phantom,
+    bench.bench,
+):
     app.command()(command)
 for command in (training.tips, study.skill):
     train.command()(command)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -28,6 +29,9 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 ta
 Columns = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="NAME=HEADING", help="Your manifest's heading for a column; repeatable."),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, whose workers see the same files.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 
@@ -86,6 +90,14 @@ def progress_bars() -> "Progress":
     console = messages()
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     return Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+
+
+@contextmanager
+def paused(progress: "Progress") -> Iterator[None]:
+    """To print results, which would otherwise run into the bars."""
+    progress.stop()
+    yield
+    progress.start()
 
 
 def print_error(error: object) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from .options import Columns, Config, Device, Json, messages, print_json, progress_bars, split_commas
+from .options import Columns, Config, Device, Json, Scheduler, messages, print_json, progress_bars, split_commas
 from .training import checked_export, need_eval_extra
 
 if TYPE_CHECKING:
@@ -59,14 +59,16 @@ def evaluate(
     cache: Cache = CACHE,
     config: Config = "default",
     device: Device = "auto",
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Cross-validate ways to rate skill, beside two yardsticks, and write the study's report."""
     need_eval_extra()
     from ..configs import load_site_settings
+    from ..eval.archive.workers import cluster
 
     settings = load_site_settings(config)
-    with progress_bars() as progress:
+    with progress_bars() as progress, cluster(scheduler) as workers:
         cohort = _read(manifest, columns, settings, progress)
         # Only now, since they take seconds to load, and a manifest's faults need not wait for that.
         from ..eval.study.methods import METHODS, YARDSTICKS
@@ -83,7 +85,7 @@ def evaluate(
         claim(out)
         needs_frames = any(kind.reads_frames for name, kind in METHODS.items() if name in chosen)
         supplies = Supplies(cohort, settings, models or ["default"], needs_frames, cache, device)
-        results = cross_validate(questions, chosen, supplies, progress)
+        results = cross_validate(questions, chosen, supplies, progress, workers)
         page = write_study(out, results, supplies, notes := limits(results, supplies, lacks))
     if as_json:
         for result in results:

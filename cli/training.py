@@ -1,6 +1,6 @@
 """`train tips`, `export`, `phantom` and `validate`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -77,15 +77,16 @@ def export(
 ) -> None:
     """Make a bundle of a training run. Fails unless ONNX gives what PyTorch gives."""
     need_eval_extra()
-    print_json({"bundle": str(out), "worst_differences": _export(run, out, model)})
+    checks = _export(run, out, model)
+    print_json({"bundle": str(out), "worst_differences": checks["export"], "in_half_precision": checks["export_half"]})
 
 
-def _export(run: Path, out: Path, model: str) -> object:
+def _export(run: Path, out: Path, model: str) -> Mapping[str, object]:
     from ..export.bundle import export_bundle
 
     with checked_export(), progress_bars() as progress:
         progress.add_task("exporting and checking", total=None)
-        return export_bundle(run, out, model).validation["export"]
+        return export_bundle(run, out, model).validation
 
 
 @contextmanager

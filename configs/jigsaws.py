@@ -40,6 +40,7 @@ class JigsawsSettings(Section):
     bof_kernel: Grid[Literal["rbf", "chi-squared", "intersection"]]
     factors: Variables
     analysers: Few
+    noise_floor: Grid[PositiveFloat]
     symbols: Grid[Many]
     curve_step: Grid[Many]
     motif: Grid[Annotated[int, Field(ge=1, le=6)]]

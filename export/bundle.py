@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,13 +17,26 @@ from ..models.skill import SkillNetworks
 from ..models.tracker import Tracker
 from ..stream import InputError
 from ..stream.bundle import Bundle, Networks, open_bundle
-from ..stream.bundle.folder import ENCODER_GRAPH, HEAD_GRAPH, SHIPPED, TCN_GRAPH, TRACKER_GRAPH, sha256, write_manifest
-from ..stream.bundle.manifest import Manifest, SkillModels, TrainingData
-from .check import check_skill, check_tracker
+from ..stream.bundle.folder import (
+    ENCODER_GRAPH,
+    HALF_GRAPHS,
+    HEAD_GRAPH,
+    SHIPPED,
+    TCN_GRAPH,
+    TRACKER_GRAPH,
+    sha256,
+    write_manifest,
+)
+from ..stream.bundle.graph import CPU, CUDA, Graph, open_session
+from ..stream.bundle.manifest import MANIFEST, Manifest, SkillModels, TrainingData
+from .check import HALF_LIMITS, LIMITS, ExportError, check_skill, check_tracker
 from .graphs import OUTPUTS, HeadGraph, TcnGraph, write_graph
+from .half import write_half
 from .run import HELD_OUT, SAMPLES, WEIGHTS, Run
 
 TRACKER_WEIGHTS, SKILL_WEIGHTS = "tracker.safetensors", "skill.safetensors"
+# From the loaded graphs and the limits, to the worst errors.
+Check = Callable[[Networks, dict[str, float]], dict[str, float]]
 
 
 def export_bundle(run_folder: Path, out: Path, tracker_model: str = "default") -> Manifest:
@@ -74,10 +87,14 @@ def _export_tracker(run: Run, draft: Path, pictures: np.ndarray) -> Manifest:
     load_model(tracker, draft / TRACKER_WEIGHTS)
     side, views = run.settings.tracker.eye_crop, list(pictures)
     # One graph serves both the whole frame and the crop around the eye.
-    write_graph(tracker, torch.from_numpy(pictures[:1]), draft / TRACKER_GRAPH, free_axes=(1, 2) if side else ())
+    write_graph(
+        tracker, torch.from_numpy(pictures[[0, 0]]), draft / TRACKER_GRAPH, free_axes=(0, 1, 2) if side else (0,)
+    )
     views += [cv2.resize(picture, (side, side)) for picture in pictures if side]
-    manifest, networks = _sealed(draft, tracker=run.settings.tracker, training_data=run.data)
-    return manifest.model_copy(update={"validation": {"export": check_tracker(tracker, networks, views)}})
+    fields = {"tracker": run.settings.tracker, "training_data": run.data}
+    return _checked(
+        draft, TRACKER_GRAPH, lambda networks, limits: check_tracker(tracker, networks, views, limits), fields
+    )
 
 
 def export_skill(
@@ -96,7 +113,7 @@ def export_skill(
         window = encoder(clip)[0][None].contiguous()
     with _drafting(out) as draft:
         save_model(skill, str(draft / SKILL_WEIGHTS))
-        write_graph(encoder, clip[:1], draft / ENCODER_GRAPH)
+        write_graph(encoder, clip[:2], draft / ENCODER_GRAPH, free_axes=(0,))
         write_graph(HeadGraph(skill.attention.head), window, draft / HEAD_GRAPH)
         if skill.tcn:
             write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[0][None]), draft / TCN_GRAPH, free_axes=(1,))
@@ -104,18 +121,43 @@ def export_skill(
         tracker = "default"
         if holder.files[TRACKER_GRAPH].parent != SHIPPED / "default":
             tracker, data = holder.tracker, holder.tracker_data + data
-            for name in (TRACKER_GRAPH, TRACKER_WEIGHTS):
+            for name in holder.files.keys() & {TRACKER_GRAPH, HALF_GRAPHS[TRACKER_GRAPH], TRACKER_WEIGHTS}:
                 shutil.copyfile(holder.files[name], draft / name)
-        manifest, networks = _sealed(draft, tracker=tracker, skill=models, training_data=data)
-        manifest.validation.update(validation, export=dict(check_skill(skill, networks, clips, velocities)))
+        fields = {"tracker": tracker, "skill": models, "training_data": data}
+        manifest = _checked(
+            draft,
+            ENCODER_GRAPH,
+            lambda networks, limits: check_skill(skill, networks, clips, velocities, limits),
+            fields,
+        )
+        manifest.validation.update(validation)
         write_manifest(draft, manifest)
     return manifest
 
 
-def _sealed(draft: Path, **fields: object) -> tuple[Manifest, Networks]:
-    """Give the draft its manifest, and load it as the monitor would."""
-    checksums = {path.name: sha256(path) for path in sorted(draft.iterdir())}
+def _checked(draft: Path, graph: str, check: Check, fields: Mapping[str, object]) -> Manifest:
+    """Checks the draft as the monitor would run it, and adds `graph` in half precision if that passes too."""
+    _seal(draft, fields)
+    networks = Networks(open_bundle(draft), "cpu")
+    validation: dict[str, JsonValue] = {"export": {**check(networks, LIMITS)}}
+    write_half(draft / graph, half := draft / HALF_GRAPHS[graph])
+    session = open_session(half, CUDA)
+    if session.get_providers()[0] != CUDA:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_half(draft / graph, rounded := Path(scratch) / graph, for_cpu=True)
+            session = open_session(rounded, CPU)
+    networks.graphs[graph] = Graph(session)
+    try:
+        validation["export_half"] = {**check(networks, HALF_LIMITS), "provider": session.get_providers()[0]}
+    except ExportError as error:
+        validation["export_half"] = f"left out. {error}"
+        half.unlink()
+    return _seal(draft, {**fields, "validation": validation})
+
+
+def _seal(draft: Path, fields: Mapping[str, object]) -> Manifest:
+    checksums = {path.name: sha256(path) for path in sorted(draft.iterdir()) if path.name != MANIFEST}
     outputs = {name: OUTPUTS[name] for name in checksums if name in OUTPUTS}
     manifest = Manifest.model_validate({"sha256": checksums, "outputs": outputs, **fields})
     write_manifest(draft, manifest)
-    return manifest, Networks(open_bundle(draft), "cpu")
+    return manifest

@@ -10,24 +10,27 @@ from ..models.tracker import Tracker
 from ..stream.bundle import Networks
 
 LIMITS = {"px": 0.5, "probability": 1e-3}
+HALF_LIMITS = {"px": 1.0, "probability": 1e-2}
 
 
 class ExportError(ValueError):
     """The ONNX graphs do not give what PyTorch gives."""
 
 
-def _passed(errors: dict[str, list[float]]) -> dict[str, float]:
+def _passed(errors: dict[str, list[float]], limits: dict[str, float]) -> dict[str, float]:
     """The worst of each error. Each name ends with its unit."""
     worst = {name: float(np.max(values)) for name, values in errors.items() if values}
     for name, error in worst.items():
-        limit = LIMITS[name.rsplit("_", 1)[1]]
+        limit = limits[name.rsplit("_", 1)[1]]
         if not error <= limit:
             raise ExportError(f"ONNX differs from PyTorch: {name} is off by {error:.3g}, and the limit is {limit}")
     return worst
 
 
 @torch.no_grad()
-def check_tracker(tracker: Tracker, networks: Networks, pictures: Iterable[np.ndarray]) -> dict[str, float]:
+def check_tracker(
+    tracker: Tracker, networks: Networks, pictures: Iterable[np.ndarray], limits: dict[str, float] = LIMITS
+) -> dict[str, float]:
     errors: dict[str, list[float]] = {"tip_px": [], "tip_probability": [], "region_probability": []}
     for picture in pictures:
         wanted_peaks, wanted_regions = (output[0] for output in tracker(torch.from_numpy(picture[None])))
@@ -38,12 +41,16 @@ def check_tracker(tracker: Tracker, networks: Networks, pictures: Iterable[np.nd
         errors["tip_px"].append(distances.amin(1).max().item())
         errors["tip_probability"].append((wanted_peaks[:, 2] - peaks[:, 2])[strong].abs().max().item())
         errors["region_probability"].append((wanted_regions.sigmoid() - regions.sigmoid()).abs().max().item())
-    return _passed(errors)
+    return _passed(errors, limits)
 
 
 @torch.no_grad()
 def check_skill(
-    skill: SkillNetworks, networks: Networks, clips: np.ndarray, velocities: Iterable[np.ndarray]
+    skill: SkillNetworks,
+    networks: Networks,
+    clips: np.ndarray,
+    velocities: Iterable[np.ndarray],
+    limits: dict[str, float] = LIMITS,
 ) -> dict[str, float]:
     errors: dict[str, list[float]] = {"attention_probability": [], "map_probability": [], "keypoints_probability": []}
     for clip in clips:
@@ -57,4 +64,4 @@ def check_skill(
         part = whole[: len(whole) // (index + 1)]
         wanted_expert = skill.tcn(torch.from_numpy(part[None]))[0].softmax(0)[EXPERT].item()
         errors["keypoints_probability"].append(abs(wanted_expert - networks.rate_motion(part)))
-    return _passed(errors)
+    return _passed(errors, limits)

@@ -61,7 +61,9 @@ def choose(kind: type[Model], problem: str, training: list[Example], context: Co
     """The first of those that do best on held-out parts of the training fold."""
     fitting, deciding = (list(_grid(keys, context)) for keys in kind.lists(context.settings))
     merits = np.zeros((len(fitting), len(deciding)))
-    for rest, held in inner_folds(training, context.scheme, PARTS) if merits.size > 1 else ():
+    # One trial out at a time makes five times the folds, so each validates on only one part.
+    parts = inner_folds(training, context.scheme, PARTS)[: 1 if context.scheme == "loto" else PARTS]
+    for rest, held in parts if merits.size > 1 else ():
         for row, choice in zip(merits, fitting, strict=True):
             model = kind(rest, context, choice)
             evidence = model.evidence([one.clip for one in held])

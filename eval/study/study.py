@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -119,7 +120,11 @@ def checked_methods(names: Sequence[str]) -> list[str]:
 
 
 def cross_validate(
-    questions: Sequence[Question], methods: Sequence[str], supplies: Supplies, progress: Progress
+    questions: Sequence[Question],
+    methods: Sequence[str],
+    supplies: Supplies,
+    progress: Progress,
+    cluster: Executor | None = None,
 ) -> list[Result]:
     results = [_planned(method, question, supplies) for question in questions for method in methods]
     asked = {sample.rows for question in questions for sample in question.samples}
@@ -130,7 +135,7 @@ def cross_validate(
 
     cache.folder.mkdir(parents=True, exist_ok=True)
     work.check_room(decoding, cache)
-    workers = work.workers_for(supplies.bench.device)
+    workers = cluster or work.workers_for(supplies.bench.device)
     progress.console.print(work.estimate(decoding, pending, cache, workers), soft_wrap=True)
     work.decode(decoding, cache, workers, progress)
     pairs = [(samples[a], samples[b]) for a, b in lookalikes(signatures, supplies.settings.study.max_likeness)]

@@ -33,8 +33,9 @@ class Supplies:
         for_monitor: bool = False,
     ) -> None:
         """`for_monitor` gives a method that scores from tips only those that the monitor will have."""
-        self.cohort, self.cache = cohort, Cache(folder, settings.study_attention)
-        self.trackers = [open_bundle(model) for model in models]
+        self.cohort, self.cache = cohort, Cache(folder.absolute(), settings.study_attention)
+        # By their whole paths, since a cluster's workers stand in other folders.
+        self.trackers = [open_bundle(open_bundle(model).address) for model in models]
         # The bundle whose engine would show the encoder its pictures.
         self.viewer = next((one for one in self.trackers if not one.tracker.keypoints), None) or open_bundle()
         self.settings = settings.model_copy(update={"tracker": self.viewer.tracker})
@@ -44,7 +45,7 @@ class Supplies:
         if needs_frames and settings.study.pretrained:
             weights = fetch(
                 settings.study.pretrained, "set study.pretrained to a folder that holds its model.safetensors"
-            )
+            ).absolute()
             starting_encoder(settings.study_attention, weights)  # Refuses the wrong ones.
         self.bench = Workbench(training_device(device).type, weights, cache=self.cache)
         self.frames = FrameSource(

@@ -2,9 +2,11 @@
 
 import shutil
 import tempfile
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, as_completed
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import numpy as np
 import torch
 from joblib import Parallel, cpu_count, delayed
 from rich.progress import Progress
+from threadpoolctl import threadpool_limits
 
 from ...stream import InputError
 from ..archive.cohort import Sample
@@ -24,6 +27,10 @@ from .inputs.source import Cache, Source
 MAX_WORKERS = {"cpu": 8, "cuda": 4}
 PROBE_FROM_S, PROBE_TO_S = 0.3, 1.4
 Decoding = Sequence[tuple[Sample, list[Source]]]
+# So many processes here, or a cluster.
+Workers = int | Executor
+# A cluster's worker may have several threads, and they would share PyTorch's random numbers.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def workers_for(device: str) -> int:
@@ -44,8 +51,10 @@ def check_room(decoding: Decoding, cache: Cache) -> None:
         )
 
 
-def estimate(decoding: Decoding, fits: Sequence[Fit], cache: Cache, workers: int) -> str:
+def estimate(decoding: Decoding, fits: Sequence[Fit], cache: Cache, workers: Workers) -> str:
     """From a second of one video and a few steps of each network, on this machine."""
+    if isinstance(workers, Executor):
+        return f"The cluster has {len(decoding)} videos to read and {len(fits)} models to fit."
     parts = []
     if decoding:
         rate = _on_one_core(partial(_seconds_a_second, *decoding[len(decoding) // 2], cache))
@@ -67,25 +76,30 @@ def estimate(decoding: Decoding, fits: Sequence[Fit], cache: Cache, workers: int
     return f"Expect {', then '.join(parts)}. If it is stopped, the same command resumes." if parts else "All is cached."
 
 
-def decode(decoding: Decoding, cache: Cache, workers: int, progress: Progress) -> None:
+def decode(decoding: Decoding, cache: Cache, workers: Workers, progress: Progress) -> None:
     _spread([partial(cache.fill, *one) for one in decoding], workers, "videos", progress)
 
 
-def train(fits: Sequence[Fit], workers: int, progress: Progress) -> None:
-    _spread([fit.run for fit in fits if not fit.method.needs_the_machine], workers, "models", progress)
-    if large := [fit for fit in fits if fit.method.needs_the_machine]:
+def train(fits: Sequence[Fit], workers: Workers, progress: Progress) -> None:
+    large = [fit for fit in fits if fit.method.needs_the_machine and isinstance(workers, int)]
+    _spread([fit.run for fit in fits if fit not in large], workers, "models", progress)
+    if large:
         task = progress.add_task("whole networks", total=len(large))
         for done, fit in enumerate(large):
             fit.run(lambda share, done=done: progress.update(task, completed=done + share))
             _log(progress, "whole networks", done + 1, len(large))
 
 
-def _spread(jobs: Sequence[Callable[[], None]], workers: int, what: str, progress: Progress) -> None:
-    if jobs:
+def _spread(jobs: Sequence[Callable[[], None]], workers: Workers, what: str, progress: Progress) -> None:
+    if not jobs:
+        return
+    if isinstance(workers, Executor):
+        finished: Iterable = (one.result() for one in as_completed([workers.submit(_on_one_core, job) for job in jobs]))
+    else:
         pool = Parallel(workers, return_as="generator_unordered", batch_size=1)  # pyright: ignore[reportArgumentType]
-        finished: Iterable = pool(delayed(_on_one_core)(job) for job in jobs)
-        for done, _ in enumerate(progress.track(finished, len(jobs), description=what), 1):
-            _log(progress, what, done, len(jobs))
+        finished = pool(delayed(_on_one_core)(job) for job in jobs)
+    for done, _ in enumerate(progress.track(finished, len(jobs), description=what), 1):
+        _log(progress, what, done, len(jobs))
 
 
 def _log(progress: Progress, what: str, done: int, total: int) -> None:
@@ -96,13 +110,14 @@ def _log(progress: Progress, what: str, done: int, total: int) -> None:
 
 def _on_one_core(job: Callable[[], float | None]) -> float:
     """Results then do not depend on how many there are."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    try:
-        return job() or 0.0
-    finally:
-        torch.set_num_threads(threads)
+    with _ONE_AT_A_TIME, threadpool_limits(1, "blas"):
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        cv2.setNumThreads(1)
+        try:
+            return job() or 0.0
+        finally:
+            torch.set_num_threads(threads)
 
 
 def _seconds_a_second(sample: Sample, sources: list[Source], cache: Cache) -> float:

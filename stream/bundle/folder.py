@@ -15,6 +15,8 @@ from .manifest import FORMAT_VERSION, MANIFEST, Manifest, TrainingData
 SHIPPED = Path(__file__).parent / "shipped"
 TRACKER_GRAPH = "tracker.onnx"
 ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH = "encoder.onnx", "head.onnx", "tcn.onnx"
+# For a GPU, where they passed the export's check.
+HALF_GRAPHS = {TRACKER_GRAPH: "tracker_half.onnx", ENCODER_GRAPH: "encoder_half.onnx"}
 
 
 @dataclass(frozen=True)

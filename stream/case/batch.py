@@ -14,6 +14,7 @@ import numpy as np
 
 from ...configs import ConfigError, MeasureSettings, Settings, load_site_settings
 from ..bundle import Device, Networks, open_bundle
+from ..bundle.graph import MAX_BATCH
 from ..engine.causal import Arrival
 from ..engine.letterbox import letterbox
 from ..engine.perception import Percept
@@ -25,8 +26,10 @@ from .record import COMPLETE, STOPPED, Case, Header
 from .run import CaseRun
 from .writer import CaseWriter, check_holds_cases
 
+# Those that this process may use, which under Slurm are not all the machine's.
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Beyond this, one thread cannot decode fast enough to feed the others.
-WORKERS = min(os.cpu_count() or 1, 8)
+WORKERS = min(CORES, 8)
 
 
 def analyze(
@@ -57,7 +60,12 @@ def analyze(
 
 
 def analyze_job(
-    job: Job, out: Path, networks: Networks, settings: MeasureSettings, on_time: Callable[[float], None] | None = None
+    job: Job,
+    out: Path,
+    networks: Networks,
+    settings: MeasureSettings,
+    on_time: Callable[[float], None] | None = None,
+    threads: int | None = None,
 ) -> Case:
     """`on_time` hears how far the analysis has come on the case's timeline."""
     check_holds_cases(out)
@@ -84,14 +92,15 @@ def analyze_job(
             if on_time:
                 on_time(arrival.time_s)
 
-    ended = COMPLETE
+    # A GPU's batch is made of the threads that wait for it.
+    ended, threads = COMPLETE, 2 * MAX_BATCH if networks.is_on_gpu else threads or WORKERS
     try:
-        with ThreadPoolExecutor(WORKERS, "perception") as pool:
+        with ThreadPoolExecutor(threads, "perception") as pool:
             for index, frame in enumerate(chain([first], frames)):
                 picture = cache(partial(letterbox, frame, networks.bundle.tracker.picture_wh))
                 arrival = run.engine.admit(index, frame.time, frame.size_wh, picture)
                 pending.append((arrival, pool.submit(perceive, arrival, picture)))
-                add_until(3 * WORKERS)
+                add_until(threads + 4)
             add_until(0)
     except BaseException as error:
         ended = str(error) or STOPPED

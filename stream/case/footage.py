@@ -18,6 +18,7 @@ from .record import RECORDING, Header, Part
 class Footage:
     parts: tuple[Part, ...]
     picture: PictureSettings
+    decoder: str | None = None  # the hardware to read its frames with
 
     @classmethod
     def of(cls, videos: Sequence[Path], picture: PictureSettings) -> Self:
@@ -71,7 +72,7 @@ class Footage:
         for part, limit_s in zip(self.parts, self.limits_s, strict=True):
             if start_s < limit_s and part.offset_s < end_s:
                 span_s = start_s - part.offset_s, min(end_s, limit_s) - part.offset_s
-                for frame in read_frames(part.path, *span_s, self.picture):
+                for frame in read_frames(part.path, *span_s, self.picture, self.decoder):
                     frame.time += part.offset_s
                     yield frame
 

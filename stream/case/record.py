@@ -15,6 +15,7 @@ from ..video import video_id
 FORMAT_VERSION = 2
 HEADER, FRAMES, DROPS, CLIPS, SUMMARY = "case.json", "frames.csv", "drops.csv", "clips.csv", "summary.json"
 MARKS = "marks.json"
+ORDER = "order.txt"
 RECORDING = "recording-{start_ms}.mkv"
 COMPLETE, STOPPED, CUT_OFF = "complete", "stopped", "cut off"
 SIMULATION_NOTICE = "trained on simulation"
@@ -30,7 +31,7 @@ class ModelRecord(Section):
     def of(cls, bundle: Bundle) -> "ModelRecord":
         manifest = bundle.manifest
         notice = SIMULATION_NOTICE if manifest.skill and manifest.skill.simulated else None
-        validation = {name: figures for name, figures in manifest.validation.items() if name != "export"}
+        validation = {name: figures for name, figures in manifest.validation.items() if not name.startswith("export")}
         return cls(name=bundle.name, fingerprint=bundle.fingerprint, notice=notice, validation=validation)
 
 

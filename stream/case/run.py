@@ -35,11 +35,14 @@ class CaseRun:
         """Store the frame. Returns its result, and the window that ends at it, if one does."""
         frame, windows = self.engine.advance(arrival, percept)
         self.writer.add_frame(frame)
+        self.score(windows)
+        self._added, self._last_added = self._added + 1, time.perf_counter()
+        return frame, windows[-1] if windows else None
+
+    def score(self, windows: list[Window]) -> None:
         self._clips += (self.scorer.submit(self._store_clip, window) for window in windows if window.is_clip)
         while self._clips and self._clips[0].done():
             self._clips.popleft().result()
-        self._added, self._last_added = self._added + 1, time.perf_counter()
-        return frame, windows[-1] if windows else None
 
     def set_marks(self, marks: Marks) -> None:
         if marks != self.marks:

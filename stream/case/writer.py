@@ -80,7 +80,7 @@ class CaseWriter:
         """Write all that waits."""
         with self._lock:
             try:
-                self.folder = self.folder or _new_folder(self._out, self._name)
+                self.folder = self.folder or new_folder(self._out, self._name)
                 # Before the header, so that a folder which has one has its tables too.
                 for name in _HEADINGS.keys() - self._tables.keys():
                     self._tables[name] = io.FileIO(self.folder / name, "ab")
@@ -164,7 +164,7 @@ def _cut_unfinished_line(path: Path) -> int:
         return table.truncate(start + table.read().rfind(b"\n") + 1)
 
 
-def _new_folder(out: Path, name: str) -> Path:
+def new_folder(out: Path, name: str) -> Path:
     """Never one that exists: a second run of the same video gets a number."""
     name = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "case"
     folder, attempt = out / name, 1

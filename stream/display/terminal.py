@@ -43,6 +43,7 @@ def validation_note(model: ModelRecord) -> str:
 
 def alarms(report: InferenceReport) -> list[str]:
     causes = {"THE CASE IS NOT BEING SAVED": report.unsaved, "The recording is failing": report.health.unrecorded}
+    causes["This machine is too slow"] = "tips are sought on only some frames" if report.is_too_slow else None
     return [f"{what}: {cause}" for what, cause in causes.items() if cause]
 
 

@@ -50,16 +50,22 @@ class Engine:
 
     def perceive(self, arrival: Arrival, picture: np.ndarray) -> Percept:
         percept = self._finder.find(picture, arrival.size_wh, arrival.eye, arrival.index)
-        if not arrival.ticks:
-            return percept
-        encoding = Encoding(*self._networks.encode(overview(picture, self._finder.settings.size_wh)))
-        return replace(percept, encoding=encoding)
+        return replace(percept, encoding=self._encode(picture)) if arrival.ticks else percept
 
     def advance(self, arrival: Arrival, percept: Percept) -> tuple[TrackedFrame, list[Window]]:
         """The frame's result, and the windows that it completes."""
         tips = self._identities.assign(arrival.time_s, percept)
         frame = TrackedFrame(arrival.index, arrival.time_s, arrival.size_wh, percept.limbus, percept.pupil, tips)
-        if not (self._window and percept.encoding):
-            return frame, []
-        windows = (self._window.push(tick, arrival.time_s, percept.encoding) for tick in arrival.ticks)
-        return frame, [window for window in windows if window]
+        return frame, self._windows(arrival.ticks, arrival.time_s, percept.encoding) if percept.encoding else []
+
+    def skim(self, time_s: float, picture: np.ndarray) -> list[Window]:
+        """In place of all three, for a frame whose tips there is no time for."""
+        ticks = self._sampler and self._sampler.ticks(time_s)
+        return self._windows(ticks, time_s, self._encode(picture)) if ticks else []
+
+    def _encode(self, picture: np.ndarray) -> Encoding:
+        return Encoding(*self._networks.encode(overview(picture, self._finder.settings.size_wh)))
+
+    def _windows(self, ticks: range, time_s: float, encoding: Encoding) -> list[Window]:
+        assert self._window
+        return [window for tick in ticks if (window := self._window.push(tick, time_s, encoding))]

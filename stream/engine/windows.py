@@ -13,6 +13,11 @@ EARLY_S = 0.008
 LATE_S = 0.1
 
 
+def last_tick(time_s: float, rate_hz: float) -> int:
+    """That a frame at this time can serve."""
+    return math.floor((time_s + EARLY_S) * rate_hz)
+
+
 class Sampler:
     """Ticks lie on a fixed grid from the case's start. Each is served by the first frame that reaches it."""
 
@@ -22,7 +27,7 @@ class Sampler:
 
     def ticks(self, time_s: float) -> range:
         """The ticks that this frame serves; mostly none or one. Call it once a frame, in order."""
-        served = range(self._next_tick, math.floor((time_s + EARLY_S) * self._rate_hz) + 1)
+        served = range(self._next_tick, last_tick(time_s, self._rate_hz) + 1)
         self._next_tick += len(served)
         # After a gap that no window spans, the ticks begin again with those that are on time.
         return (

@@ -5,6 +5,7 @@ import time
 
 from ...configs import PictureSettings
 from ..engine.letterbox import letterbox
+from ..engine.windows import last_tick
 from ..video import Frame
 from .backlog import Backlog
 from .connection import Connection
@@ -24,6 +25,8 @@ class LiveFeed:
         self._case, self._next_frame, self._last_time_s = first.case, first.next_frame, first.last_time_s
         self._last_at = time.monotonic() - first.idle_s
         self._offset_s: float | None = None  # from the connection's clock to the case's
+        self._window_hz = first.window_hz
+        self._tick: float | None = None
         self._picture_fault: str | None = None
         if first.case > 1 or first.next_frame:  # The source has worked before, so it is only away.
             source = source.model_copy(update={"waits": source.reconnects})
@@ -74,7 +77,9 @@ class LiveFeed:
                 self._offset_s = time_s - frame.time
             stamp = Stamp(self._case, self._next_frame, frame.time + self._offset_s)
             self._next_frame, self._last_time_s, self._last_at = stamp.frame + 1, stamp.time_s, now
-            self._backlog.put(stamp, frame)
+            tick = self._window_hz and last_tick(stamp.time_s, self._window_hz)
+            self._backlog.put(stamp, frame, is_sampled=tick != self._tick)
+            self._tick = tick
         self._rate.tick(now)
         if self._recorder:
             self._recorder.put(stamp, frame)

@@ -7,6 +7,7 @@ import numpy as np
 import zmq
 
 from ..bundle import Networks, open_bundle
+from ..case.batch import WORKERS
 from ..case.reader import is_case, read_marks
 from ..case.record import COMPLETE, STOPPED, Header
 from ..case.writer import CaseWriter
@@ -60,7 +61,7 @@ class Inference:
         return case
 
     def _ask(self) -> Ask:
-        order, so_far = self._tie.order, {}
+        order, skill, so_far = self._tie.order, self._networks.bundle.manifest.skill, {}
         if self._case and self._case.number == max(order.marks):
             folder, (frame, time_s) = self._case.writer.folder, self._case.writer.last or (-1, None)
             so_far = {"folder": folder and folder.name, "next_frame": frame + 1, "last_time_s": time_s}
@@ -71,6 +72,7 @@ class Inference:
             picture=order.picture,
             picture_wh=self._networks.bundle.tracker.picture_wh,
             previews=order.previews,
+            window_hz=skill and skill.attention.rate_hz,
             **so_far,
         )
 
@@ -81,12 +83,12 @@ class Inference:
         self._close_before(parcel.case)
         self._at_end, self._error = parcel.at_end, parcel.error
         if (facts := parcel.frame) and (case := self._case_numbered(facts.stamp.case)):
-            pixels, self._jpeg = pictures
+            (pixels, jpeg), decoded_at = pictures, self._link.local_time(facts.decoded_at)
             if facts.is_review:
                 case.review(facts)
-            else:
-                case.analyse(facts, pixels, self._link.local_time(facts.decoded_at))
-            self._publish(case.view())
+            if facts.is_review or case.analyse(facts, pixels, decoded_at, self._tie.order.file_name is None):
+                self._jpeg = jpeg
+                self._publish(case.view())
         elif self._case and self._tie.order.file_name is not None:
             self._case.rest()
             # Again and again, since a subscriber that has only just joined has missed the last.
@@ -129,6 +131,7 @@ class Inference:
             writer = current.writer
             report.running = writer.folder and (current.number, writer.folder)
             report.analysed, report.analysed_to_s = writer.analysed, writer.last and writer.last[1]
+            report.is_too_slow = current.thinning.is_too_slow
             report.unsaved, report.segments = writer.fault, [dict(segment) for segment in current.segments]
         for number, case in finished:
             if case:
@@ -142,7 +145,7 @@ def _warm_networks(order: InferenceOrder) -> Networks:
     bundle = open_bundle(order.model)
     if bundle.fingerprint != order.fingerprint:
         raise InputError(f"{order.model}: the bundle has changed since the monitor started")
-    networks = Networks(bundle, order.device)
+    networks = Networks(bundle, order.device, WORKERS)
     width, height = bundle.tracker.picture_wh
     engine, picture = Engine(networks), np.zeros((height, width, 3), np.uint8)
     engine.perceive(engine.admit(0, 0, (width, height), lambda: picture), picture)

@@ -84,6 +84,7 @@ class InferenceReport(BaseModel):
     analysed_to_s: float | None = None
     health: Health = Health()
     unsaved: str | None = None
+    is_too_slow: bool = False
     segments: list[dict[str, Any]] = Field(default_factory=list)
     finished: tuple[int, dict[str, Any]] | None = None
     at_end: bool = False  # of the source, with the case finished

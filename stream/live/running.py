@@ -17,6 +17,7 @@ from ..engine.track import Track, TrackedFrame
 from ..video import SAME_TIME_S
 from .rate import Rate
 from .rolling import Rolling
+from .thinning import THINNED, Thinning
 from .view import View
 from .wire import Drop, FrameFacts, Stamp
 
@@ -30,6 +31,7 @@ class RunningCase:
         self.run = CaseRun(writer, networks, marks)
         self.segments: list[Segment] = []
         self.last_at = time.monotonic()
+        self.thinning = Thinning()
         self._networks, self._rolling, self._rate = networks, Rolling(self.run, networks), Rate()
         self._shown: TrackedFrame | None = None
         self._latency_ms: float | None = None
@@ -42,22 +44,30 @@ class RunningCase:
     def drop(self, drop: Drop) -> None:
         if self._account_up_to(drop.stamp):
             self.writer.add_drop(drop.stamp.frame, drop.stamp.time_s, drop.reason)
+            self.thinning.dropped(drop.reason)
 
-    def analyse(self, facts: FrameFacts, pixels: bytes, decoded_at: float) -> None:
+    def analyse(self, facts: FrameFacts, pixels: bytes, decoded_at: float, is_live: bool) -> bool:
+        """Whether the frame now has results to be shown with."""
         if not self._account_up_to(facts.stamp):
-            return
+            return False
         bundle, (_, index, time_s) = self._networks.bundle, facts.stamp
         picture = np.frombuffer(pixels, np.uint8).reshape(*bundle.tracker.picture_wh[::-1], 3)
+        if is_live and bundle.manifest.skill and self.thinning.skips(decoded_at, time.perf_counter()):
+            self.run.score(self.run.engine.skim(time_s, picture))
+            self.drop(Drop(facts.stamp, THINNED))
+            return False
         arrival = self.run.engine.admit(index, time_s, facts.size_wh, lambda: picture)
         self._shown, window = self.run.add(arrival, self.run.engine.perceive(arrival, picture))
         now = time.perf_counter()
         self._latency_ms = float(f"{1000 * (now - decoded_at):.3g}")
         self._latencies_ms[self._latency_ms] += 1
         self._rate.tick(now)
+        self.thinning.analysed(now)
         self._rolling.add(self._shown)
         # With a skill model, wait for a sampled frame: the attention map must be this picture's own.
         if arrival.ticks or not bundle.manifest.skill:
             self._rolling.refresh(self._shown, window, picture)
+        return True
 
     def review(self, facts: FrameFacts) -> None:
         """Show a frame with the results that were stored for it."""

@@ -1,5 +1,6 @@
 """What inference publishes for the displays."""
 
+import time
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -49,6 +50,7 @@ class View(BaseModel):
     latency_ms: float | None
     analysed: int
     dropped: int
+    published_at: float = Field(default_factory=time.time)
 
     def packed(self, jpeg: bytes) -> bytes:
         """One line of JSON, then the JPEG, as the browser gets it."""

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, NamedTuple
 
 import zmq
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from ...configs import PictureSettings, Section
 
@@ -31,6 +31,7 @@ class Ask(Section):
     picture: PictureSettings
     picture_wh: tuple[Side, Side]
     previews: bool
+    window_hz: PositiveFloat | None = None  # at which a skill model samples frames
 
 
 class Stamp(NamedTuple):

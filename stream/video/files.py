@@ -37,9 +37,13 @@ def read_frames(
     start_s: float = 0.0,
     end_s: float = math.inf,
     picture: PictureSettings = WHOLE_PICTURE,
+    decoder: str | None = None,
 ) -> Generator[Frame, None, None]:
-    """A video's frames in order, from `start_s` to before `end_s`. Iterating raises `InputError` for a bad file."""
-    with _pictures(path, start_s - _LEAD_S, picture) as pictures:
+    """A video's frames in order, from `start_s` to before `end_s`. Iterating raises `InputError` for a bad file.
+
+    `decoder` names hardware, as FFmpeg does.
+    """
+    with _pictures(path, start_s - _LEAD_S, picture, decoder) as pictures:
         for frame in upright_frames(pictures):
             if frame.time >= end_s - SAME_TIME_S:
                 return
@@ -90,14 +94,16 @@ def video_id(path: Path) -> str:
 
 
 @contextmanager
-def _pictures(path: str | os.PathLike[str], from_s: float, picture: PictureSettings) -> Iterator[Iterator[Timed]]:
+def _pictures(
+    path: str | os.PathLike[str], from_s: float, picture: PictureSettings, decoder: str | None = None
+) -> Iterator[Iterator[Timed]]:
     """From this time or earlier."""
     if from_s > 0:
-        with open_file(path) as container:
+        with open_file(path, decoder) as container:
             if sought := pictures_near(path, _moving_stream(container), from_s, picture):
                 yield sought
                 return
-    with open_file(path) as container:
+    with open_file(path, decoder) as container:
         yield timed_pictures(_moving_stream(container), picture)
 
 

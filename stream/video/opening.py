@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av.error
+from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 
 from ..errors import InputError
@@ -36,14 +37,14 @@ class _NamelessFile:
 
 
 @contextmanager
-def open_file(path: str | os.PathLike[str]) -> Iterator[InputContainer]:
+def open_file(path: str | os.PathLike[str], decoder: str | None = None) -> Iterator[InputContainer]:
     """Open a media file. Any failure, also within the block, becomes an `InputError` that names it."""
     # As a Path, a URL has lost one of its slashes.
     if url := re.match(r"([a-zA-Z]{3,}):[/\\]+(.*)", os.fspath(path), re.DOTALL):
         raise InputError(f"{redact(f'{url[1]}://{url[2]}')}: it is a URL, not a file; watch it with `rhexis live`")
     try:
         _check_is_file_with_content(Path(path))
-        with Path(path).open("rb", buffering=0) as file, _open_container(file) as container:
+        with Path(path).open("rb", buffering=0) as file, _open_container(file, decoder) as container:
             yield container
     except Refusal as refusal:
         raise InputError(f"{path}: {refusal}") from None
@@ -64,10 +65,20 @@ def _check_is_file_with_content(path: Path) -> None:
         raise Refusal("the file is empty")
 
 
-def _open_container(file: BinaryIO) -> InputContainer:
+def _open_container(file: BinaryIO, decoder: str | None) -> InputContainer:
+    if decoder and decoder not in hwdevices_available():
+        raise Refusal(
+            f"this build of PyAV has no {decoder} decoder, only {', '.join(hwdevices_available()) or 'software'}"
+        )
+    # A codec that the hardware lacks is decoded in software.
+    hardware = HWAccel(decoder, allow_software_fallback=True) if decoder else None
     try:
-        return av.open(_NamelessFile(file), "r", container_options=_OPTIONS, metadata_errors="replace")
-    except av.error.FFmpegError:
+        return av.open(
+            _NamelessFile(file), "r", container_options=_OPTIONS, metadata_errors="replace", hwaccel=hardware
+        )
+    except av.error.FFmpegError as error:
+        if decoder:
+            raise Refusal(f"the {decoder} decoder did not start ({error.strerror}); leave out --decoder") from None
         raise Refusal(_why_unopenable(file)) from None
 
 

@@ -15,6 +15,7 @@ from rhexis.models.skill import SkillNetworks
 from rhexis.models.tracker import Tracker
 from rhexis.stream import Frame, read_frames
 from rhexis.stream.bundle import open_bundle
+from rhexis.stream.bundle.graph import CPU, open_session
 from rhexis.stream.engine.letterbox import letterbox
 
 TINY = """
@@ -62,6 +63,10 @@ def test_training_and_export_give_a_bundle_that_runs(rhexis, tips_run, clip, tmp
         assert result.returncode == 0, result.stderr
     bundle = open_bundle(tmp_path / "both")
     assert bundle.manifest.training_data[0].videos == ["cadis-0", "cadis-2"]
+    for name, folder in ("tracker", "tracker"), ("encoder", "both"):
+        half = open_bundle(tmp_path / folder).manifest.validation["export_half"]
+        assert (f"{name}_half.onnx" in bundle.files) == isinstance(half, dict)
+        assert open_session(bundle.files[f"{name}.onnx"], CPU).get_inputs()[0].shape[0] != 1
     assert not any(str(root).encode() in path.read_bytes() for path in bundle.files.values())
     (case,) = rhexis.json("analyze", clip, "--model", "both")
     assert (case["frames"]["analysed"], case["model"]["notice"]) == (270, "trained on simulation")
@@ -81,6 +86,14 @@ def test_an_export_that_misses_writes_nothing(tips_run, tmp_path, monkeypatch):
     with pytest.raises(ExportError, match="ONNX differs"):
         exporting.export_bundle(tips_run, tmp_path / "bundle")
     assert not (tmp_path / "bundle").exists()
+
+
+def test_half_precision_ships_only_if_it_passes_its_own_check(tips_run, tmp_path, monkeypatch):
+    for name, limit in ("loose", 1e3), ("strict", 1e-9):
+        monkeypatch.setattr(exporting, "HALF_LIMITS", {"px": limit, "probability": limit})
+        manifest = exporting.export_bundle(tips_run, tmp_path / name)
+        assert ("tracker_half.onnx" in open_bundle(tmp_path / name).files) == (name == "loose")
+    assert manifest.validation["export_half"].startswith("left out. ONNX differs")
 
 
 def test_the_shipped_tracker_matches_its_weights_and_a_shifted_one_does_not(demo_networks):

@@ -14,14 +14,17 @@ from .grammar import Grammar, by_gesture, joined, left_to_right
 from .model import Choice, Model, Scaling
 from .sparse_hmm import SparseGestures
 
-# Of a standardised variable's variance. A gripper that stays shut would otherwise have none.
-NOISE_FLOOR = 0.01
 PSEUDOCOUNT = 0.5
 
 
 class ByLevel(Model):
+    fitting = ("centre",)
+
     def _learn(self, training: list[Example]) -> None:
-        self._scaling, self._levels = Scaling(training), np.unique([one.level for one in training])
+        self._scaling, self._levels = (
+            Scaling(training, self.choice["centre"]),
+            np.unique([one.level for one in training]),
+        )
         self._begin(training)
         self._scorers = [self._scorer([one for one in training if one.level == level]) for level in self._levels]
 
@@ -54,16 +57,18 @@ class SparseSkill(ByLevel):
 
 
 class FactorSkill(ByLevel):
+    fitting = "centre", "noise_floor"
+
     def _features(self, clip: Clip) -> np.ndarray:
         return self._scaling(clip).astype(float)
 
     def _scorer(self, training: list[Example]) -> Callable[[np.ndarray], float]:
-        shape = partial(factored, self.settings.factors, NOISE_FLOOR)
+        shape = partial(factored, self.settings.factors, self.choice["noise_floor"])
         return self._hmm_scorer(training, partial(Gaussians.start, components=self.settings.analysers, shape=shape))
 
 
 class DiscreteSkill(ByLevel):
-    fitting = ("symbols",)
+    fitting = "centre", "symbols"
 
     def _begin(self, training: list[Example]) -> None:
         frames = [self._scaling(one.clip) for one in training]

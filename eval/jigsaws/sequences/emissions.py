@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.special import softmax
 from sklearn.cluster import kmeans_plusplus
 from sklearn.metrics import pairwise_distances_argmin
@@ -14,7 +15,7 @@ from sklearn.metrics import pairwise_distances_argmin
 Shape = Callable[[np.ndarray], np.ndarray]
 # Numbers in a block of work, which then stays in the processor's cache.
 BLOCK = 1 << 16
-FACTOR_ROUNDS = 10
+FACTOR_ROUNDS = 5
 # A frame that weighs less than this in a component is left out of its covariance.
 NEGLIGIBLE = 1e-10
 
@@ -84,12 +85,12 @@ def shrunk(share: float, covariance: np.ndarray) -> np.ndarray:
 
 def factored(factors: int, floor: float, covariance: np.ndarray) -> np.ndarray:
     """The factor analyser that best explains it, with no variable's own noise below `floor`."""
-    variances = covariance.diagonal()
+    variances, leading = covariance.diagonal(), (max(len(covariance) - factors, 0), len(covariance) - 1)
     noise, shared = np.maximum(variances / 2, floor), np.zeros_like(covariance)
     for _ in range(FACTOR_ROUNDS):
         scales = np.sqrt(noise)
-        values, axes = np.linalg.eigh(covariance / np.outer(scales, scales))
-        loadings = scales[:, None] * axes[:, -factors:] * np.sqrt(np.maximum(values[-factors:] - 1, 0))
+        values, axes = eigh(covariance / np.outer(scales, scales), subset_by_index=leading, check_finite=False)
+        loadings = scales[:, None] * axes * np.sqrt(np.maximum(values - 1, 0))
         shared = loadings @ loadings.T
         noise = np.maximum(variances - shared.diagonal(), floor)
     return shared + np.diag(noise)

@@ -135,6 +135,10 @@ class Spectra(Classical):
 class MotionTextures(Classical):
     grid, cost_s = ("windows", "variances", "grey_levels"), 0.002
 
+    def _learn(self, training: Rated, validation: Rated | None) -> None:
+        super()._learn(training, validation)
+        _neighbours.cache_clear()
+
     def _measure(self, training: list[Events], choice: Choice) -> Measure:
         return partial(_textures, choice["windows"], choice["variances"], choice["grey_levels"])
 

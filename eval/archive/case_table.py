@@ -1,0 +1,52 @@
+"""One table of all the cases in a folder, with a row for each segment, and for each file that could not be analysed."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...stream import InputError, open_case
+from ...stream.case.record import HEADER
+from ...stream.engine.measures import Measures
+from ...stream.engine.scoring import MODEL_NAMES
+from .sheet import write_table
+
+TABLE = "all-cases.csv"
+MEASURES = [name for name in Measures.__annotations__ if name != "withheld"]
+COLUMNS = (
+    *("folder", "source", "ended", "surgeon", "date", "kind", "start_s", "end_s", *MEASURES, "measures_withheld"),
+    *(f"skill_{name}" for name in MODEL_NAMES),
+    *("skill_withheld", "model", "notice", "fault"),
+)
+
+
+def claim_table(out: Path) -> None:
+    """Before any work. An earlier table will be replaced, but nobody else's file."""
+    if (path := out / TABLE).exists() and not path.read_text("utf-8-sig", "replace").startswith(COLUMNS[0]):
+        raise InputError(f"{path}: exists, and is no table of cases; move it, or choose another --out")
+
+
+def write_case_table(out: Path, faults: Sequence[str]) -> Path:
+    rows = [row for header in sorted(out.glob(f"*/{HEADER}")) for row in _rows(header.parent)]
+    rows += [{"fault": fault} for fault in faults]
+    out.mkdir(parents=True, exist_ok=True)
+    # A file's name need not be valid Unicode.
+    plain = [
+        {key: one.encode(errors="replace").decode() if isinstance(one, str) else one for key, one in row.items()}
+        for row in rows
+    ]
+    write_table(out / TABLE, plain, COLUMNS)
+    return out / TABLE
+
+
+def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+    try:
+        case = open_case(folder)
+    except InputError as error:
+        yield {"folder": folder.name, "fault": str(error)}
+        return
+    about = {"folder": folder.name, "source": case["source"], "ended": case["ended"]}
+    about |= {"model": case["model"]["name"], "notice": case["model"]["notice"]}
+    for segment in case["segments"]:
+        scores = {f"skill_{name}": score for name, score in (segment["skill"] or {}).items()}
+        reasons = {"measures_withheld": segment["measures"]["withheld"], "skill_withheld": segment["withheld"]}
+        yield {**about, **segment, **segment["measures"], **scores, **reasons}
