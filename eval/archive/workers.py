@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
+import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -16,7 +18,11 @@ from ...stream.video import redact
 def local_processes(count: int) -> Iterator[Executor]:
     """Leaving by an error ends them at once."""
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    spawning = multiprocessing.get_context("spawn")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(count, spawning, _follow_parent, (scratch,)) as pool,
+    ):
         try:
             yield pool
         except BaseException:
@@ -47,13 +53,15 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         yield client.get_executor(pure=False)
 
 
-def _follow_parent() -> None:
-    """Ctrl-C is the parent's to answer, and a worker must not outlive it."""
+def _follow_parent(scratch: str) -> None:
+    """Ctrl-C is the parent's to answer, and neither a worker nor its drafts must outlive it."""
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
+            shutil.rmtree(scratch, ignore_errors=True)
             os._exit(1)
 
+    tempfile.tempdir = scratch
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()

@@ -1,5 +1,6 @@
 """Shapes in a picture. A pixel's centre lies at whole coordinates; y grows downwards."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ def scaling(across: float, down: float) -> np.ndarray:
 
 def chained(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """The 2x3 affine map that applies `inner` and then `outer`."""
-    return outer @ np.vstack([inner, (0, 0, 1)])
+    both = outer[:, :2] @ inner
+    both[:, 2] += outer[:, 2]
+    return both
 
 
 def as_xy(places: np.ndarray) -> np.ndarray:
@@ -47,12 +50,15 @@ class Ellipse(NamedTuple):
 
     def mapped(self, matrix: np.ndarray) -> "Ellipse":
         """The ellipse under a 2x3 affine map."""
+        across, down, shift = (complex(*column) for column in matrix.T.tolist())
         cos, sin = math.cos(self.angle_rad), math.sin(self.angle_rad)
-        axes = np.array([[cos * self.long, -sin * self.short], [sin * self.long, cos * self.short]])
-        directions, (long, short), _ = np.linalg.svd(matrix[:, :2] @ axes)
-        x, y = matrix @ (self.x, self.y, 1)
-        angle_rad = math.atan2(directions[1, 0], directions[0, 0]) % math.pi
-        return Ellipse(float(x), float(y), float(long), float(short), angle_rad)
+        first, second = self.long * (cos * across + sin * down), self.short * (cos * down - sin * across)
+        # An ellipse is the sum of two circles that turn opposite ways, and is longest where they line up.
+        forward, backward = (first - 1j * second) / 2, (first + 1j * second) / 2
+        centre, angle_rad = self.x * across + self.y * down + shift, cmath.phase(forward * backward) / 2 % math.pi
+        return Ellipse(
+            centre.real, centre.imag, abs(forward) + abs(backward), abs(abs(forward) - abs(backward)), angle_rad
+        )
 
     def depth(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """About how far each point lies inside the outline; negative outside."""

@@ -16,9 +16,8 @@ def fitted_size(source_wh: tuple[int, int], limit_wh: tuple[int, int]) -> tuple[
 def letterbox(frame: Frame, size_wh: tuple[int, int]) -> np.ndarray:
     """The frame, undistorted, in the top left of a black picture of this size."""
     width, height = fitted_size(frame.size_wh, size_wh)
-    picture = np.zeros((size_wh[1], size_wh[0], 3), np.uint8)
-    picture[:height, :width] = frame.resized((width, height))
-    return picture
+    fitted = frame.resized((width, height))
+    return cv2.copyMakeBorder(fitted, 0, size_wh[1] - height, 0, size_wh[0] - width, cv2.BORDER_CONSTANT)
 
 
 def overview(picture: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Reads an ellipse from a map of the logits of lying inside it."""
 
 import math
+import statistics
 
 import cv2
 import numpy as np
@@ -22,7 +23,7 @@ def fit_outline(logits: np.ndarray, certainty: float = MIN_CERTAINTY) -> Ellipse
     count, labels = cv2.connectedComponents((logits > 0).view(np.uint8), connectivity=4)
     if count < 2:
         return None
-    region = labels == 1 + np.bincount(labels.ravel())[1:].argmax()
+    region = labels == (1 + np.bincount(labels.ravel())[1:].argmax() if count > 2 else 1)
     if logits[region].max() < certainty:
         return None
     points = np.concatenate([_crossings(logits, region), _crossings(logits.T, region.T)[:, ::-1]]).astype(np.float32)
@@ -31,7 +32,7 @@ def fit_outline(logits: np.ndarray, certainty: float = MIN_CERTAINTY) -> Ellipse
     ellipse = fit_ellipse(points)
     misfit = np.abs(ellipse.depth(*points.T))
     # A lid or a finger bites into the region; fit again without those edges.
-    near = misfit <= max(0.5, 2.5 * float(np.median(misfit)))
+    near = misfit <= max(0.5, 2.5 * statistics.median(misfit.tolist()))
     if not near.all():
         ellipse = fit_ellipse(points[near])
     # The whole outline of an ellipse crosses the grid about twice for each cell of its two axes.

@@ -4,6 +4,7 @@ import threading
 from functools import lru_cache
 from typing import Any, Self
 
+import cv2
 import numpy as np
 from av import VideoFrame
 from av.video.reformatter import Interpolation, VideoReformatter
@@ -61,16 +62,24 @@ class Frame:
     def resized(self, size_wh: tuple[int, int], only_to_show: bool = False) -> NDArray[np.uint8]:
         """The whole picture stretched to `size_wh` by area averaging, as a new contiguous RGB array.
 
-        `only_to_show` is several times quicker, and a level or two off.
+        `only_to_show` is quicker, and a level or two off.
         """
         width, height = size_wh
         if width < 1 or height < 1:
             raise ValueError(f"expected a positive width and height, got {size_wh}")
         picture, method = self._picture, Interpolation.AREA if only_to_show else _AREA_AVERAGE
         scaler = _scalers.for_conversion(picture.width, picture.height, picture.format.name, width, height, method)
-        scaled = scaler.reformat(picture, width, height, "rgb24", interpolation=method, threads=1)
-        # Always a copy: rows may be padded, and an RGB source comes back as the decoder's own buffer.
-        return np.array(scaled.to_ndarray(), dtype=np.uint8, order="C")
+        scaled = scaler.reformat(
+            picture, width, height, "rgb24" if only_to_show else "gbrp", interpolation=method, threads=1
+        )
+        if only_to_show:
+            # Always a copy: rows may be padded, and an RGB source comes back as the decoder's own buffer.
+            return np.array(scaled.to_ndarray(), dtype=np.uint8, order="C")
+        # At full accuracy, swscale has vector code only for planes.
+        green, blue, red = (
+            np.ndarray((height, width), np.uint8, memoryview(one), 0, (one.line_size, 1)) for one in scaled.planes
+        )
+        return np.asarray(cv2.merge([red, green, blue]), np.uint8)
 
     def for_encoder(self, size_wh: tuple[int, int]) -> VideoFrame:
         """A 4:2:0 picture of this size. Most sources are that already, and cost no conversion."""
