@@ -56,6 +56,7 @@ class Order:
         return hashlib.sha256(repr(made_of).encode()).hexdigest()
 
     def run_here(self, job: Job, on_time: Callable[[float], None] | None = None, threads: int | None = None) -> Case:
+        cv2.setNumThreads(1)  # Whole frames are shared out instead.
         networks = _networks(self.model, self.fingerprint, self.device)
         footage = replace(job.footage, decoder=self.decoder)
         case = analyze_job(replace(job, footage=footage), self.out, networks, self.measures, on_time, threads)
@@ -64,7 +65,6 @@ class Order:
 
     def run_apart(self, job: Job) -> Case:
         """The case appears only once it is whole, so a worker that is killed leaves no half of one to be counted."""
-        cv2.setNumThreads(1)
         with tempfile.TemporaryDirectory() as scratch:
             case = replace(self, out=Path(scratch)).run_here(job, threads=THREADS)
             draft, folder = Path(case["folder"] or ""), new_folder(self.out, job.name)

@@ -62,12 +62,14 @@ class Frame:
     def resized(self, size_wh: tuple[int, int], only_to_show: bool = False) -> NDArray[np.uint8]:
         """The whole picture stretched to `size_wh` by area averaging, as a new contiguous RGB array.
 
-        `only_to_show` is quicker, and a level or two off.
+        `only_to_show` is quicker where nothing is scaled, and a level or two off.
         """
         width, height = size_wh
         if width < 1 or height < 1:
             raise ValueError(f"expected a positive width and height, got {size_wh}")
-        picture, method = self._picture, Interpolation.AREA if only_to_show else _AREA_AVERAGE
+        picture = self._picture
+        only_to_show &= size_wh == (picture.width, picture.height)
+        method = Interpolation.AREA if only_to_show else _AREA_AVERAGE
         scaler = _scalers.for_conversion(picture.width, picture.height, picture.format.name, width, height, method)
         scaled = scaler.reformat(
             picture, width, height, "rgb24" if only_to_show else "gbrp", interpolation=method, threads=1

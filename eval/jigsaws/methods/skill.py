@@ -42,8 +42,10 @@ class ByLevel(Model):
     def _scorer(self, training: list[Example]) -> Callable[[np.ndarray], float]:
         """From one level's trials, the log-likelihood of a trial's best path."""
 
-    def _hmm_scorer(self, training: list[Example], start: Callable[..., Emissions]) -> Callable[[np.ndarray], float]:
-        how = self.settings.states, start, self.settings.em_rounds
+    def _hmm_scorer(
+        self, training: list[Example], states: int, start: Callable[..., Emissions]
+    ) -> Callable[[np.ndarray], float]:
+        how = states, start, self.settings.em_rounds
         models = [left_to_right(own, *how) for own in by_gesture(training, self._features)]
         whole = joined(models, Grammar.learn(training))
         return lambda frames: whole.decode(frames).score
@@ -57,14 +59,13 @@ class SparseSkill(ByLevel):
 
 
 class FactorSkill(ByLevel):
-    fitting = "centre", "noise_floor"
+    """Each gesture is one state, as in the sparse HMM."""
 
-    def _features(self, clip: Clip) -> np.ndarray:
-        return self._scaling(clip).astype(float)
+    fitting = "centre", "noise_floor"
 
     def _scorer(self, training: list[Example]) -> Callable[[np.ndarray], float]:
         shape = partial(factored, self.settings.factors, self.choice["noise_floor"])
-        return self._hmm_scorer(training, partial(Gaussians.start, components=self.settings.analysers, shape=shape))
+        return self._hmm_scorer(training, 1, partial(Gaussians.start, components=self.settings.analysers, shape=shape))
 
 
 class DiscreteSkill(ByLevel):
@@ -79,4 +80,4 @@ class DiscreteSkill(ByLevel):
 
     def _scorer(self, training: list[Example]) -> Callable[[np.ndarray], float]:
         flat = Symbols(np.ones((self.settings.states, self.choice["symbols"])), PSEUDOCOUNT)
-        return self._hmm_scorer(training, flat.refitted)
+        return self._hmm_scorer(training, self.settings.states, flat.refitted)

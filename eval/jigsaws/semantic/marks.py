@@ -27,6 +27,8 @@ def read_marks(path: Path) -> list[Mark]:
     for index, cells in sheet.records().items():
         trial, frame, name, x, y = (cells.get(column, "").casefold() for column in COLUMNS)
         number, *place = map(_number, (frame if name in TOOLS else "1", x, y))
+        if frame and name not in TOOLS:
+            raise InputError(f"{path}: row {index + 1}: only the tools `left` and `right` take a frame, not {name!r}")
         if not (trial and name and number >= 1 and number.is_integer() and all(0 <= one <= 1 for one in place)):
             raise InputError(
                 f"{path}: row {index + 1}: expected a trial, a name, x and y from 0 to 1, and for a tool its frame"

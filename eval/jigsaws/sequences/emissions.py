@@ -22,7 +22,7 @@ NEGLIGIBLE = 1e-10
 
 @dataclass(frozen=True)
 class Gaussians:
-    """Arrays are by state and then component."""
+    """Arrays are by state and then component. The work on frames is done in their own precision."""
 
     weights: np.ndarray
     means: np.ndarray
@@ -48,14 +48,14 @@ class Gaussians:
 
     @classmethod
     def _estimated(cls, frames: np.ndarray, parts: np.ndarray, shape: Shape) -> Self:
-        by_component, width = parts.reshape(len(frames), -1).T.copy(), frames.shape[1]
-        totals = by_component.sum(1) + NEGLIGIBLE
+        by_component, width = np.array(parts.reshape(len(frames), -1).T, frames.dtype, order="C"), frames.shape[1]
+        totals = by_component.sum(1, float) + NEGLIGIBLE
         means, covariances = by_component @ frames / totals[:, None], []
         for weights, mean, total in zip(by_component, means, totals, strict=True):
             rows = np.flatnonzero(weights > NEGLIGIBLE)
-            deviations = frames[rows] - mean
-            deviations *= np.sqrt(weights[rows, None] / total)
-            covariances.append(shape(deviations.T @ deviations))
+            deviations = frames[rows] - mean.astype(frames.dtype)
+            deviations *= np.sqrt(weights[rows, None])
+            covariances.append(shape(deviations.T @ deviations / total))
         totals = totals.reshape(layout := parts.shape[1:])
         weights, means = totals / totals.sum(1, keepdims=True), means.reshape(*layout, width)
         return cls(weights, means, np.reshape(covariances, (*layout, width, width)), shape)
@@ -70,8 +70,9 @@ class Gaussians:
         return affine.T.copy(), np.log(self.weights) - volumes
 
     def _joint(self, frames: np.ndarray) -> np.ndarray:
-        (affine, constants), padded = self._whitening, np.column_stack([frames, np.ones(len(frames))])
-        squares, size = np.empty((len(frames), constants.size)), max(128, BLOCK // affine.shape[1])
+        (affine, constants), padded = self._whitening, np.column_stack([frames, np.ones(len(frames), frames.dtype)])
+        affine = affine.astype(frames.dtype, copy=False)
+        squares, size = np.empty((len(frames), constants.size), frames.dtype), max(128, BLOCK // affine.shape[1])
         for at in range(0, len(frames), size):
             white = (padded[at : at + size] @ affine).reshape(-1, constants.size, frames.shape[1])
             np.einsum("tkd,tkd->tk", white, white, out=squares[at : at + size])

@@ -120,6 +120,7 @@ def test_marks_read_alike_as_a_spreadsheet_saves_them(tmp_path):
     for row, cause in (
         ("a,,dot,160,120", "row 2: expected"),
         ("a,,left,0,0", "its frame"),
+        ("a,5,lfet,0,0", "only the tools"),
         ("a,,b,0,0\na,,b,1,1", "row 3"),
     ):
         path.write_text(f"trial,frame,name,x,y\n{row}")
