@@ -40,7 +40,7 @@ def monitor(rig: Rig) -> Iterator[Row]:
 
 
 def watched(rig: Rig, name: str, model: object = "demo", with_browser: bool = False) -> Row:
-    seconds, paints = 6 if rig.is_quick else 40, {}
+    seconds, paints = 12 if rig.is_quick else 40, {}
     with Camera(make_reel(pictures(name, 10), round(FPS)), float(FPS)) as camera:
 
         def watch(process: subprocess.Popen[str]) -> None:
