@@ -75,6 +75,8 @@ class Camera:
             with suppress(OSError):
                 client, _ = self._listener.accept()
                 client.settimeout(0.5)
+                # Or small frames would wait for each other, and come in bursts.
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 if self.accepts:
                     self._clients[client] = self.greet(client)
                 else:

@@ -93,8 +93,8 @@ def open_session(graph: Path, provider: str, threads: int = 1) -> "InferenceSess
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    # Or an idle thread would burn its core.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A thread that spins holds a core that another process needs, and frames are then dropped.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     providers: list = [CPU]
     # ONNX Runtime prints its fallbacks on standard output, which belongs to --json.
     with contextlib.redirect_stdout(io.StringIO()):

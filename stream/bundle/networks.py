@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Device = Literal["auto", "cpu", "cuda"]
 # A smaller graph gains nothing from a second core.
-LARGE_BYTES = 20 << 20
+LARGE_BYTES = 4 << 20
 
 
 class Networks:

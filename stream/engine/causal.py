@@ -37,16 +37,27 @@ class Engine:
         self._networks, self._finder = networks, TipFinder.of(networks)
         self._eye: Ellipse | None = None
         self._located: tuple[int, tuple[int, int]] | None = None
+        self._to_locate: tuple[np.ndarray, tuple[int, int]] | None = None
         self._identities = Identities(first_index * MAX_TIPS + 1)
         self._sampler = skill and Sampler(skill.attention)
         self._window = skill and RollingWindow(skill.attention)
 
     def admit(self, index: int, time_s: float, size_wh: tuple[int, int], picture: Callable[[], np.ndarray]) -> Arrival:
         """The letterboxed `picture` is asked for only on a fixed grid of the source's time, to locate the eye."""
+        self.catch_up()
         slot = math.floor(time_s / LOCATE_EVERY_S), size_wh
         if self._finder.settings.eye_crop and slot != self._located:
-            self._eye, self._located = self._finder.whole(picture(), size_wh).limbus, slot
+            is_followed = self._eye and self._located == (slot[0] - 1, size_wh)
+            self._to_locate, self._located = (picture(), size_wh), slot
+            # While the eye is followed, its new place serves from the next frame on, and this one need not wait.
+            if not is_followed:
+                self.catch_up()
         return Arrival(index, time_s, size_wh, self._sampler.ticks(time_s) if self._sampler else range(0), self._eye)
+
+    def catch_up(self) -> None:
+        """Do now, between two frames, what the next would wait for. No result depends on whether this is called."""
+        if self._to_locate:
+            self._eye, self._to_locate = self._finder.whole(*self._to_locate).limbus, None
 
     def perceive(self, arrival: Arrival, picture: np.ndarray) -> Percept:
         percept = self._finder.find(picture, arrival.size_wh, arrival.eye, arrival.index)

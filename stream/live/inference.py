@@ -1,5 +1,6 @@
 """The inference process: runs one case after another on the frames that come, and publishes what to show."""
 
+import sys
 import time
 
 import cv2
@@ -89,6 +90,7 @@ class Inference:
             if facts.is_review or case.analyse(facts, pixels, decoded_at, self._tie.order.file_name is None):
                 self._jpeg = jpeg
                 self._publish(case.view())
+                case.run.engine.catch_up()
         elif self._case and self._tie.order.file_name is not None:
             self._case.rest()
             # Again and again, since a subscriber that has only just joined has missed the last.
@@ -156,6 +158,7 @@ def _warm_networks(order: InferenceOrder) -> Networks:
 
 def main(tie: Tie[InferenceOrder]) -> None:
     cv2.setNumThreads(1)
+    sys.setswitchinterval(0.0005)  # The scorer must hand the interpreter back to a frame at once.
     try:
         networks = _warm_networks(tie.order)
         tie.listen()

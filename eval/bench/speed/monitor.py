@@ -3,7 +3,8 @@
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 
 import numpy as np
@@ -41,11 +42,12 @@ def monitor(rig: Rig) -> Iterator[Row]:
 
 def watched(rig: Rig, name: str, model: object = "demo", with_browser: bool = False) -> Row:
     seconds, paints = 12 if rig.is_quick else 40, {}
-    with Camera(make_reel(pictures(name, 10), round(FPS)), float(FPS)) as camera:
+    reel = make_reel(pictures(name, 10), round(FPS))
+    with _browser() if with_browser else nullcontext() as show, Camera(reel, float(FPS)) as camera:
 
         def watch(process: subprocess.Popen[str]) -> None:
             url = page_of(process)
-            paints.update(_painted(url, seconds) if with_browser else time.sleep(seconds) or {})
+            paints.update(show(url, seconds) if show else time.sleep(seconds) or {})
             camera.hang_up()
 
         options = "--model", model, "--device", rig.device, "--no-reconnect", "--no-browser", "--json"
@@ -55,17 +57,22 @@ def watched(rig: Rig, name: str, model: object = "demo", with_browser: bool = Fa
     return row | {"clips": len(clips), "clips_with_holes": sum(clip.withheld == HOLES for clip in clips)}
 
 
-def _painted(url: str, seconds: float) -> Row:
+@contextmanager
+def _browser() -> Iterator[Callable[[str, float], Row]]:
+    """It is open before the monitor starts. Gives what shows a page for so many seconds."""
     from playwright.sync_api import sync_playwright
+
+    def show(url: str, seconds: float) -> Row:
+        page.goto(url)
+        page.wait_for_timeout(1000 * seconds)
+        middle, high = np.percentile(delays_ms := page.evaluate("delays"), [50, 99]).round().tolist()
+        return {"paints": len(delays_ms), "paint_p50_ms": middle, "paint_p99_ms": high}
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.add_init_script(PAINT_TIMER)
-        page.goto(url)
-        page.wait_for_timeout(1000 * seconds)
-        delays_ms = page.evaluate("delays")
-    middle, high = np.percentile(delays_ms, [50, 99]).round().tolist()
-    return {"paints": len(delays_ms), "paint_p50_ms": middle, "paint_p99_ms": high}
+        page.wait_for_timeout(3000)
+        yield show
 
 
 def _row(timing: Timing, what: str, given: str) -> Row:

@@ -19,7 +19,7 @@ from ...archive.cohort import Sample
 from ...datasets.labelled import digest
 
 # Raise it with any change to what a cached file holds for the same settings.
-CACHE_VERSION = 1, version("rhexis")
+CACHE_VERSION = 2, version("rhexis")
 Arrays = dict[str, Any]
 
 

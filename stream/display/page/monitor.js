@@ -77,7 +77,8 @@ function connect() {
       } else {
         await showView(data);
       }
-      showState();
+      // Laying the figures out for every frame would take the time that the frames need.
+      if (typeof data === "string" || document.body.dataset.state !== "running") showState();
     } finally {
       if (typeof data !== "string" && target.readyState === WebSocket.OPEN) target.send("painted");
     }

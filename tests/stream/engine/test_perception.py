@@ -1,5 +1,6 @@
 """The shipped tracker, and the crop that follows the eye."""
 
+from dataclasses import replace
 from itertools import islice
 
 import cv2
@@ -91,3 +92,22 @@ def test_the_fine_texture_of_a_marking_ring_gives_no_wrong_eye(finder, real_data
     rgb = read_image(real_data / f"cadis/Video24/Images/Video24_frame{number:06}.jpg").rgb
     limbus = found_in(finder, rgb).limbus
     assert limbus is None or limbus.long == pytest.approx(455, rel=0.05)
+
+
+def test_catching_up_between_frames_changes_no_result_and_spares_each_frame_a_pass(demo_networks, clip):
+    frames, results = list(islice(read_frames(clip), 60, 100)), []
+    for is_idle_between in (False, True):
+        engine, rows, passes = Engine(demo_networks), [], []
+        finder = engine._finder
+        engine._finder = replace(finder, network=lambda one, to=passes, net=finder.network: to.append(1) or net(one))
+        for index, frame in enumerate(frames):
+            picture = letterbox(frame, finder.settings.picture_wh)
+            passes.clear()
+            arrival = engine.admit(index, frame.time, frame.size_wh, lambda picture=picture: picture)
+            rows.append((arrival.eye, engine.perceive(arrival, picture).tips))
+            if is_idle_between:
+                assert len(passes) == 1 + (index == 0)
+                engine.catch_up()
+        results.append(rows)
+    assert results[0] == results[1]
+    assert len({eye for eye, _ in results[0]}) == 3
