@@ -39,7 +39,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         return
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError('--scheduler needs Dask; in the checkout, run: pip install ".[cluster]"') from None
     try:
