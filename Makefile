@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
+# These run side by side. The others keep pace with a clock, and need the cores to themselves.
+OFFLINE := tests/eval tests/export tests/models tests/stream/case tests/stream/engine
 
 .PHONY: demo test lint
 
@@ -8,7 +10,8 @@ demo: .venv/runtime-installed
 	$(BIN)/rhexis demo $(ARGS)
 
 test: .venv/dev-installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(OFFLINE) $(ARGS)
+	$(BIN)/pytest $(addprefix --ignore=,$(OFFLINE)) $(ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

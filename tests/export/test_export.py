@@ -1,6 +1,7 @@
 """Tiny runs through the real commands, from training data to a bundle that analyses a video."""
 
 import json
+import shutil
 
 import cv2
 import numpy as np
@@ -88,12 +89,19 @@ def test_an_export_that_misses_writes_nothing(tips_run, tmp_path, monkeypatch):
     assert not (tmp_path / "bundle").exists()
 
 
-def test_half_precision_ships_only_if_it_passes_its_own_check(tips_run, tmp_path, monkeypatch):
-    for name, limit in ("loose", 1e3), ("strict", 1e-9):
-        monkeypatch.setattr(exporting, "HALF_LIMITS", {"px": limit, "probability": limit})
-        manifest = exporting.export_bundle(tips_run, tmp_path / name)
-        assert ("tracker_half.onnx" in open_bundle(tmp_path / name).files) == (name == "loose")
-    assert manifest.validation["export_half"].startswith("left out. ONNX differs")
+@pytest.mark.parametrize(("limit", "ships"), [(1.0, True), (1e-6, False)])
+def test_half_precision_ships_only_if_it_passes_its_own_check(demo_networks, tmp_path, monkeypatch, limit, ships):
+    bundle, picture = demo_networks.bundle, letterbox(Frame.from_rgb(phantom_stills(0, 1)[0].rgb), (256, 192))
+    tracker = Tracker(bundle.tracker).eval()
+    load_model(tracker, bundle.files["tracker.safetensors"])
+    shutil.copy(bundle.files["tracker.onnx"], tmp_path)
+    monkeypatch.setattr(exporting, "HALF_LIMITS", {"px": limit, "probability": limit})
+    fields = {"tracker": bundle.tracker, "training_data": []}
+    manifest = exporting._checked(
+        tmp_path, "tracker.onnx", lambda networks, limits: check_tracker(tracker, networks, [picture], limits), fields
+    )
+    assert ("tracker_half.onnx" in open_bundle(tmp_path).files) == (tmp_path / "tracker_half.onnx").exists() == ships
+    assert str(manifest.validation["export_half"]).startswith("left out. ONNX differs") != ships
 
 
 def test_the_shipped_tracker_matches_its_weights_and_a_shifted_one_does_not(demo_networks):

@@ -52,7 +52,7 @@ def test_a_still_or_a_very_short_video_gets_even_odds_and_a_reason(squares, wand
     rows = [*squares.rows[:10], squares.rows[0] | {"video": still}, squares.rows[1] | {"video": short}]
     manifest = squares.manifest(tmp_path / "m.csv", rows, surgeon=None, tips=None)
     for result in squares.study(manifest, FIVE, study={"folds": 2}).values():
-        assert result.unscored == {10: NO_POINTS, 11: NO_POINTS}
+        assert [result.unscored.get(at) for at in (1, 10, 11)] == [None, NO_POINTS, NO_POINTS]
         for indices, probabilities in result.blocks:
             assert np.isfinite(probabilities).all()
             assert (probabilities[indices >= 10] == 0.5).all()

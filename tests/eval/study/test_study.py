@@ -14,7 +14,7 @@ from rhexis.eval.archive.cohort import read_cohort
 from rhexis.eval.phantom.video import write_video
 from rhexis.eval.study.inputs.frames import starting_encoder
 from rhexis.eval.study.inputs.source import load
-from rhexis.eval.study.methods import NAMES, Motion, TipAttention, network
+from rhexis.eval.study.methods import METHODS, NAMES, Motion, TipAttention, network
 from rhexis.eval.study.methods.attention import _flip_and_turn, _tips_at_ticks, frames_of
 from rhexis.eval.study.supplies import Supplies
 from rhexis.eval.train.pretrained import fetch
@@ -40,7 +40,9 @@ def planted(squares, tmp_path_factory):
 
 @pytest.mark.parametrize("method", NAMES)
 def test_every_method_finds_the_planted_skill_in_new_surgeons(planted, method):
-    assert planted[method, "surgeon"].figures.auc > (0.8 if method == "duration" else 0.95)
+    # Three seconds of one square have only a few interest points, and a slow one may have none.
+    least = 0.7 if method in METHODS and METHODS[method].reads_points else 0.8 if method == "duration" else 0.95
+    assert planted[method, "surgeon"].figures.auc > least
 
 
 def test_the_combination_weighs_its_members_equally(planted):

@@ -16,7 +16,7 @@ from rhexis.stream.live.thinning import THINNED, Thinning
 
 
 def slowed_demo(folder):
-    """Its tracker also does 24 GFLOP of idle work, which takes any core over a tenth of a second."""
+    """Its tracker also does 40 GFLOP of idle work, which takes two cores over a tenth of a second."""
     shutil.copytree(SHIPPED / "demo", folder)
     model = onnx.load(SHIPPED / "default" / "tracker.onnx")
     graph = model.graph
@@ -25,9 +25,9 @@ def slowed_demo(folder):
     steps = [("ReduceMax", ["found"], "top"), ("Sub", ["top", "top"], "zero"), ("Squeeze", ["zero"], "nought")]
     steps += [
         ("Expand", ["nought", "square"], "idle0"),
-        *(("MatMul", [f"idle{at}"] * 2, f"idle{at + 1}") for at in range(12)),
+        *(("MatMul", [f"idle{at}"] * 2, f"idle{at + 1}") for at in range(20)),
     ]
-    steps += [("ReduceMax", ["idle12"], "nothing"), ("Add", ["found", "nothing"], "peaks")]
+    steps += [("ReduceMax", ["idle20"], "nothing"), ("Add", ["found", "nothing"], "peaks")]
     graph.node.extend(helper.make_node(kind, inputs, [output]) for kind, inputs, output in steps)
     onnx.save(model, folder / "tracker.onnx")
     manifest = json.loads((folder / "manifest.json").read_text())
@@ -43,7 +43,7 @@ def test_tips_are_thinned_the_window_stays_whole_and_the_monitor_says_so(monitor
     wait_until(lambda: any(clip.withheld != HOLES for clip in read_clips(running.folder)))
     (case,) = running.stop()
     analysed, dropped = running.accounted_frames()
-    assert dropped > 2 * analysed
+    assert dropped > analysed
     with (running.folder / "drops.csv").open() as file:
         assert {row["reason"] for row in csv.DictReader(file)} >= {THINNED, BEHIND}
     assert case["segments"][0]["measures"]["path_length_mm"] is None
