@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.metrics import pairwise_distances_argmin
 Shape = Callable[[np.ndarray], np.ndarray]
 # Numbers in a block of work, which then stays in the processor's cache.
 BLOCK = 1 << 16
+BAND = 32
 FACTOR_ROUNDS = 5
 # A frame that weighs less than this in a component is left out of its covariance.
 NEGLIGIBLE = 1e-10
@@ -61,21 +63,28 @@ class Gaussians:
         return cls(weights, means, np.reshape(covariances, (*layout, width, width)), shape)
 
     @cached_property
-    def _whitening(self) -> tuple[np.ndarray, np.ndarray]:
-        """One matrix that whitens a frame, with a 1 after it, for all components at once; and their constants."""
+    def _whitening(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """Matrices that whiten a frame, with a 1 before it, for all components at once; and their constants.
+
+        Whitening is triangular, so each band of its outputs needs only the variables up to that band's last.
+        """
         roots, width = np.linalg.cholesky(self.covariances), self.means.shape[2]
         inverses = np.linalg.inv(roots)
-        affine = np.concatenate([inverses, -inverses @ self.means[..., None]], 3).reshape(-1, width + 1)
+        affine = np.concatenate([-inverses @ self.means[..., None], inverses], 3)
+        ends = (min(at + BAND, width) for at in range(0, width, BAND))
+        bands = [affine[:, :, a:b, : b + 1].reshape(-1, b + 1).T.copy() for a, b in pairwise([0, *ends])]
         volumes = np.log(roots.diagonal(0, 2, 3)).sum(2) + width / 2 * np.log(2 * np.pi)
-        return affine.T.copy(), np.log(self.weights) - volumes
+        return bands, np.log(self.weights) - volumes
 
     def _joint(self, frames: np.ndarray) -> np.ndarray:
-        (affine, constants), padded = self._whitening, np.column_stack([frames, np.ones(len(frames), frames.dtype)])
-        affine = affine.astype(frames.dtype, copy=False)
-        squares, size = np.empty((len(frames), constants.size), frames.dtype), max(128, BLOCK // affine.shape[1])
-        for at in range(0, len(frames), size):
-            white = (padded[at : at + size] @ affine).reshape(-1, constants.size, frames.shape[1])
-            np.einsum("tkd,tkd->tk", white, white, out=squares[at : at + size])
+        (bands, constants), padded = self._whitening, np.column_stack([np.ones(len(frames), frames.dtype), frames])
+        squares, size = np.zeros((len(frames), constants.size), frames.dtype), max(128, BLOCK // bands[0].shape[1])
+        for band in (one.astype(frames.dtype, copy=False) for one in bands):
+            for at in range(0, len(frames), size):
+                white = (padded[at : at + size, : len(band)] @ band).reshape(
+                    -1, constants.size, band.shape[1] // constants.size
+                )
+                squares[at : at + size] += np.einsum("tkd,tkd->tk", white, white)
         return constants - 0.5 * squares.reshape(-1, *constants.shape)
 
 
