@@ -25,7 +25,7 @@ def make_reel(pictures: Iterable[np.ndarray], fps: int) -> list[bytes]:
         assert isinstance(stream, av.VideoStream)
         for rgb in pictures:
             if not reel:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
             reel.append(written.getvalue())
             written.truncate(written.seek(0))

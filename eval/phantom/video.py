@@ -30,10 +30,10 @@ def write_video(
         stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": preset, "x264-params": x264_params})
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.colorspace = BT601
-        stream.thread_count = 1  # x264 gives other pictures with other numbers of threads
+        stream.codec_context.thread_count = 1  # x264 gives other pictures with other numbers of threads
         for index, rgb in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
         container.mux(stream.encode())
 

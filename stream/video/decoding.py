@@ -61,7 +61,8 @@ class Decoder:
             if layout is None or picture.key_frame or stored_size != (picture.width, picture.height):
                 stored_size = (picture.width, picture.height)
                 check_size(*stored_size)
-                pixel_aspect = self._container_aspect or self._codec.sample_aspect_ratio or Fraction(1)
+                stated = self._container_aspect or self._codec.sample_aspect_ratio
+                pixel_aspect = Fraction(stated.numerator, stated.denominator) if stated else Fraction(1)
                 layout = layout_of(picture, pixel_aspect, is_single_field, self._site)
             settle_colour_matrix(picture, self._is_still)
             yield Decoded(

@@ -90,7 +90,7 @@ class _FilterChain:
                 picture = self._graph.vpull()
             except (av.error.BlockingIOError, av.error.EOFError):
                 return
-            serial = int(picture.time)
+            serial = int(picture.time or 0)
             while self._waiting[0][0] < serial:
                 self._waiting.popleft()
             _, time_s, interval_s = self._waiting[0]

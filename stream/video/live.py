@@ -97,7 +97,6 @@ def _open(name: str, device_format: str | None, options: dict[str, str]) -> Inpu
             "r",
             format=device_format,
             container_options=options,
-            metadata_errors="replace",
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
         )
     except av.error.FFmpegError as error:

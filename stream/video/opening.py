@@ -73,9 +73,7 @@ def _open_container(file: BinaryIO, decoder: str | None) -> InputContainer:
     # A codec that the hardware lacks is decoded in software.
     hardware = HWAccel(decoder, allow_software_fallback=True) if decoder else None
     try:
-        return av.open(
-            _NamelessFile(file), "r", container_options=_OPTIONS, metadata_errors="replace", hwaccel=hardware
-        )
+        return av.open(_NamelessFile(file), "r", container_options=_OPTIONS, hwaccel=hardware)
     except av.error.FFmpegError as error:
         if decoder:
             raise Refusal(f"the {decoder} decoder did not start ({error.strerror}); leave out --decoder") from None

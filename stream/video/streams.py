@@ -1,5 +1,6 @@
 """The video stream of an open container, and its packets."""
 
+import warnings
 from collections.abc import Iterator
 
 import av.error
@@ -12,6 +13,8 @@ from .refusal import Refusal, check_size
 
 # Joined transport streams may number their video differently, and the second part would go unread.
 FOLLOW_RENUMBERED_STREAMS = {"merge_pmt_versions": "1"}
+# A source's format is not known until it is open, so every source is given the options of all formats.
+warnings.filterwarnings("ignore", "The demuxer did not use", av.error.UnusedOptionWarning)
 
 _COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
 _MOST_ERRORS_IN_A_ROW = 1000

@@ -37,7 +37,7 @@ def video(rig: Rig, name: str = "480p", seconds: int = 10, seed: int = SEED) -> 
     with replacing(path) as draft, av.open(str(draft), "w", "mp4") as container:
         stream = container.add_stream("libx264", FPS / (1 + is_interlaced), options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.codec_context.colorspace = width, height, BT601
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.colorspace = width, height, BT601
         for rgb in drawn:
             if is_interlaced:
                 rgb[1::2] = next(drawn, rgb)[1::2]

@@ -83,8 +83,12 @@ def record(tmp_path, scene):
         time_base = Fraction(1, rate)
         with av.open(path, "w", container_options=muxer_options) as container:
             stream = container.add_stream(codec, rate, FAST_OPTIONS.get(codec, {"qmax": "2"}) | (options or {}))
-            stream.height, stream.width = draw(0).shape[:2]
-            stream.pix_fmt, stream.thread_count, stream.codec_context.time_base = pix_fmt, 1, time_base
+            stream.codec_context.height, stream.codec_context.width = draw(0).shape[:2]
+            stream.codec_context.pix_fmt, stream.codec_context.thread_count, stream.codec_context.time_base = (
+                pix_fmt,
+                1,
+                time_base,
+            )
             prepare_stream(stream)
             packets = []
             for time_s in times_s:
