@@ -9,6 +9,7 @@ import typer
 from .options import (
     BAD_INPUT,
     CASES,
+    FAULT,
     Cases,
     Columns,
     Config,
@@ -25,6 +26,7 @@ from .options import (
     print_case,
     print_error,
     print_json,
+    print_where_to_look,
     progress_bars,
 )
 
@@ -50,19 +52,22 @@ def analyze(
     """Track, measure and score recordings as fast as the machine goes."""
     from ..configs import load_site_settings
     from ..eval.archive.batch import Order, run_batch
-    from ..eval.archive.case_table import TABLE, claim_table, write_case_table
+    from ..eval.archive.case_table import TABLE, write_case_table
     from ..eval.archive.jobs import find_jobs
     from ..eval.archive.sheet import SHEET_SUFFIXES
     from ..stream.bundle import open_bundle
     from ..stream.case.job import Job
+    from ..stream.case.writer import check_holds_cases
+    from ..stream.files import check_replaceable
 
     settings = load_site_settings(config)
     jobs = find_jobs(paths, settings.picture, start, end, surgeon, date, columns or ())
     bundle = open_bundle(model).for_video()
-    order = Order(bundle.address, bundle.fingerprint, device, decoder, settings.measures, out)
+    order = Order(bundle.address, bundle.fingerprint, device, decoder, settings.measures, out, again)
     is_batch = len(paths) > 1 or paths[0].is_dir() or paths[0].suffix.lower() in SHEET_SUFFIXES
-    claim_table(out)
-    faults, analysed, skipped = [], 0, 0
+    check_holds_cases(out)
+    check_replaceable(out / TABLE)
+    faults, analysed, skipped, status = [], 0, 0, 0
     with progress_bars() as progress:
         whole, current = (
             progress.add_task("cases", total=len(jobs), visible=is_batch),
@@ -73,13 +78,14 @@ def analyze(
             progress.reset(current, total=job.stated_length_s(), description=job.name, visible=True)
             return lambda time_s: progress.update(current, completed=job.done_s(time_s))
 
-        for case, fault, is_old in run_batch(jobs, order, watch, again, scheduler):
+        for case, fault, is_old, is_bad_input in run_batch(jobs, order, watch, scheduler):
             progress.advance(whole)
             with paused(progress):
                 if case:
                     print_case(case, as_json)
                 else:
                     print_error(fault)
+                    status = (status or BAD_INPUT) if is_bad_input else FAULT
             faults += [fault] if fault else []
             analysed, skipped = analysed + bool(case and not is_old), skipped + is_old
     if skipped:
@@ -87,7 +93,9 @@ def analyze(
     if (out / TABLE).exists() or (is_batch and analysed + skipped):
         table = write_case_table(out, faults)
         messages().print(f"{analysed} analysed, {len(faults)} refused. The table of all cases: {table}", soft_wrap=True)
-    raise typer.Exit(BAD_INPUT if faults else 0)
+    if status == FAULT:
+        print_where_to_look()
+    raise typer.Exit(status)
 
 
 def detect(

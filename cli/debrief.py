@@ -44,6 +44,7 @@ def report(
     from ..eval.debrief.report import Debrief
     from ..stream import InputError
     from ..stream.case.reader import find_cases, is_case
+    from ..stream.errors import is_bad_input
 
     folders, refused = find_cases(cases), False
     if len(folders) > 1 and (video or out.suffix.lower() in (".html", ".htm")):
@@ -57,6 +58,8 @@ def report(
             with progress_bars() as progress:
                 written = debrief.write(folder, (named_history or beside(folder.resolve().parent)).attempts, progress)
         except InputError as error:
+            if not is_bad_input(error):
+                raise
             print_error(error)
             refused = True
             continue

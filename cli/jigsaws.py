@@ -47,7 +47,7 @@ def jigsaws(
 
     settings, records = load_settings(config), []
     plan = planned(root, *map(split_commas, (tasks, problems, methods, schemes)))
-    claim(out)
+    claim(out, (run for run, _, _ in plan))
     try:
         for number, (run, folds, left_out) in enumerate(plan, 1):
             messages().print(f"{number} of {len(plan)}: {' '.join(run)}, in {len(folds)} folds")

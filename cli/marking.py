@@ -19,10 +19,12 @@ from .options import (
     print_case,
 )
 
+OWN_MARKS = "a stored case keeps its own marks, so leave out --out. To keep the case as it is, copy its folder first"
+
 
 def mark(
     folder: Annotated[Path, typer.Argument(help="Recordings, a manifest of them, or stored cases.")],
-    out: Annotated[Path | None, typer.Option(help="The manifest. [default: FOLDER/manifest.csv]")] = None,
+    out: Annotated[Path | None, typer.Option(help="The manifest to save to. [default: FOLDER/manifest.csv]")] = None,
     rater: Annotated[str, typer.Option(help="Whose ratings these are.")] = "",
     start: Start = None,
     end: End = None,
@@ -37,6 +39,7 @@ def mark(
 ) -> None:
     """Mark and rate the capsulorhexis in recordings, into a manifest; or move the marks of stored cases."""
     from ..configs import load_site_settings
+    from ..eval.archive.copying import copy_manifest
     from ..eval.archive.recordings import RecordingShelf
     from ..eval.archive.server import serve_marking
     from ..eval.archive.sheet import SHEET_SUFFIXES
@@ -53,18 +56,24 @@ def mark(
     if changes := {name: value for name, value in given.items() if value is not None}:
         if not is_case(folder):
             raise InputError(f"{folder}: --start, --end, --surgeon and --date change one stored case, and this is none")
+        if out:
+            raise InputError(f"{folder}: {OWN_MARKS}")
         print_case(change_marks(folder, changes, segment, model), as_json)
         return
     if not folder.exists():
         raise InputError(f"{folder}: there is no such folder")
     picture = load_site_settings(config).picture
     if folder.suffix.lower() in SHEET_SUFFIXES and folder.is_file():
-        shelf, after = RecordingShelf([], folder, picture, rater), f" Next: rhexis analyze {folder}"
+        videos = copy_manifest(folder, out) if out else []
+        manifest = out or folder
+        shelf, after = RecordingShelf(videos, manifest, picture, rater), f" Next: rhexis analyze {manifest}"
     elif videos := find_videos([folder], may_be_none=any(folder.rglob(HEADER))):
         if folder.is_file():
             duration_s(folder)  # Refuses what is no video.
         manifest = out or (folder if folder.is_dir() else folder.parent) / "manifest.csv"
         shelf, after = RecordingShelf(videos, manifest, picture, rater), f" Next: rhexis analyze {manifest}"
+    elif out:
+        raise InputError(f"{folder}: {OWN_MARKS}")
     else:
         shelf, after = CaseShelf(find_cases([folder]), picture, model), ""
     site, console = Site(port), messages()

@@ -13,6 +13,7 @@ import typer
 from .options import (
     BAD_INPUT,
     CASES,
+    FAULT,
     Browser,
     Cases,
     Codec,
@@ -32,6 +33,7 @@ from .options import (
     messages,
     print_case,
     print_error,
+    print_where_to_look,
 )
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ DEMO_CLIP = Path(__file__).with_name("phantom.mp4")
 LOOPBACK = "127.0.0.1"
 
 Headless = Annotated[bool, typer.Option("--headless", help="Serve no page.")]
-Host = Annotated[str, typer.Option(help="The page's address; with 0.0.0.0, other machines can open it with a token.")]
+Host = Annotated[str, typer.Option(help="The page's address; with 0.0.0.0, other machines can open it too.")]
 Speed = Annotated[str, typer.Option(metavar="X|max", help="A multiple of the video's own pace, or max.")]
 Record = Annotated[bool, typer.Option("--record", help="Keep the video with each case. It is patient data.")]
 
@@ -254,4 +256,6 @@ class _Monitor:
             print_error(f"{folder}: holds every frame so far, but no summary; `rhexis report` works it out")
         if outcome.error:
             print_error(outcome.error)
-            raise typer.Exit(1 if outcome.crashed else BAD_INPUT)
+            if outcome.crashed:
+                print_where_to_look()
+            raise typer.Exit(FAULT if outcome.crashed else BAD_INPUT)

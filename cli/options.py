@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..configs import CaptureSettings, Settings
     from ..stream.case.record import Case
 
-BAD_INPUT = 2
+FAULT, BAD_INPUT = 1, 2
 CASES = Path("cases")
 
 Model = Annotated[str, typer.Option(help="default, demo, or a bundle's folder.")]
@@ -102,6 +102,13 @@ def paused(progress: "Progress") -> Iterator[None]:
 
 def print_error(error: object) -> None:
     typer.echo(f"rhexis: {error}", err=True)
+
+
+def print_where_to_look() -> None:
+    """After a fault that is not the input's."""
+    from ..stream.log import log_file
+
+    print_error(f"The details are in {log_file()}. `rhexis doctor --report FILE` writes what a bug report needs.")
 
 
 def print_json(result: Mapping[str, Any]) -> None:

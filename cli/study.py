@@ -66,6 +66,7 @@ def evaluate(
     need_eval_extra()
     from ..configs import load_site_settings
     from ..eval.archive.workers import cluster
+    from ..stream.files import check_replaceable
 
     settings = load_site_settings(config)
     with progress_bars() as progress, cluster(scheduler) as workers:
@@ -74,7 +75,7 @@ def evaluate(
         from ..eval.study.methods import METHODS, YARDSTICKS
         from ..eval.study.questions import questions_of
         from ..eval.study.report.caveats import limits
-        from ..eval.study.report.files import claim, write_study
+        from ..eval.study.report.files import study_files, write_study
         from ..eval.study.report.terminal import auc_tables
         from ..eval.study.study import checked_methods, cross_validate
         from ..eval.study.supplies import Supplies
@@ -82,7 +83,7 @@ def evaluate(
         # `--method a b` leaves b as an argument.
         chosen = checked_methods([*(split_commas(methods) or NETWORKS), *split_commas(more), *YARDSTICKS])
         questions, lacks = questions_of(cohort, split_commas(targets), settings.study)
-        claim(out)
+        check_replaceable(*study_files(out))
         needs_frames = any(kind.reads_frames for name, kind in METHODS.items() if name in chosen)
         supplies = Supplies(cohort, settings, models or ["default"], needs_frames, cache, device)
         results = cross_validate(questions, chosen, supplies, progress, workers)

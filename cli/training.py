@@ -44,9 +44,10 @@ def tips(
     from ..eval.train.tips import train_tips
     from ..stream import InputError
     from ..stream.bundle import open_bundle
+    from ..stream.files import check_replaceable
 
-    if bundle and bundle.exists():
-        raise InputError(f"{bundle}: already exists; remove it or choose another folder")
+    if bundle:
+        check_replaceable(bundle, only_new=True, remedy="Move or rename it, or choose another --bundle.")
     if model != "default" and (fresh or keypoints):
         raise InputError("--model names weights to go on from, but --fresh and --keypoints start without any")
     settings, where = load_settings(config), training_device(device)

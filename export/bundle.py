@@ -21,7 +21,6 @@ from ..stream.bundle.folder import (
     ENCODER_GRAPH,
     HALF_GRAPHS,
     HEAD_GRAPH,
-    SHIPPED,
     TCN_GRAPH,
     TRACKER_GRAPH,
     sha256,
@@ -29,6 +28,7 @@ from ..stream.bundle.folder import (
 )
 from ..stream.bundle.graph import CPU, CUDA, Graph, open_session
 from ..stream.bundle.manifest import MANIFEST, Manifest, SkillModels, TrainingData
+from ..stream.files import check_replaceable, writing_outputs
 from .check import HALF_LIMITS, LIMITS, ExportError, check_skill, check_tracker
 from .graphs import OUTPUTS, HeadGraph, TcnGraph, write_graph
 from .half import write_half
@@ -44,7 +44,7 @@ def export_bundle(run_folder: Path, out: Path, tracker_model: str = "default") -
     run = Run.read(run_folder)
     if not (run_folder / WEIGHTS).exists():
         raise InputError(f"{run_folder}: training has not finished; run the same command again to resume it")
-    check_new(out)
+    check_replaceable(out, only_new=True)
     settings = run.settings
     with np.load(run_folder / SAMPLES) as samples:
         if run.kind == "tips":
@@ -68,18 +68,15 @@ def export_bundle(run_folder: Path, out: Path, tracker_model: str = "default") -
         return export_skill(out, skill, models, run.data, holder, samples["clips"], list(samples["velocities"]), {})
 
 
-def check_new(out: Path) -> None:
-    if out.exists():
-        raise InputError(f"{out}: already exists; remove it or choose another folder")
-
-
 @contextmanager
 def _drafting(out: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         yield Path(scratch)
-        out.mkdir(parents=True)
-        for path in Path(scratch).iterdir():
-            shutil.copyfile(path, out / path.name)
+        # The manifest comes last, so that a crash leaves nothing that passes for a bundle.
+        files = sorted(Path(scratch).iterdir(), key=lambda path: path.name == MANIFEST)
+        with writing_outputs(*(out / path.name for path in files), only_new=True) as drafts:
+            for path, draft in zip(files, drafts, strict=True):
+                shutil.copyfile(path, draft)
 
 
 def _export_tracker(run: Run, draft: Path, pictures: np.ndarray) -> Manifest:
@@ -118,12 +115,10 @@ def export_skill(
         if skill.tcn:
             write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[0][None]), draft / TCN_GRAPH, free_axes=(1,))
 
-        tracker = "default"
-        if holder.files[TRACKER_GRAPH].parent != SHIPPED / "default":
-            tracker, data = holder.tracker, holder.tracker_data + data
-            for name in holder.files.keys() & {TRACKER_GRAPH, HALF_GRAPHS[TRACKER_GRAPH], TRACKER_WEIGHTS}:
-                shutil.copyfile(holder.files[name], draft / name)
-        fields = {"tracker": tracker, "skill": models, "training_data": data}
+        # The scores were validated with this very tracker, so the bundle gets its own copy of it.
+        for name in holder.files.keys() & {TRACKER_GRAPH, HALF_GRAPHS[TRACKER_GRAPH], TRACKER_WEIGHTS}:
+            shutil.copyfile(holder.files[name], draft / name)
+        fields = {"tracker": holder.tracker, "skill": models, "training_data": holder.tracker_data + data}
         manifest = _checked(
             draft,
             ENCODER_GRAPH,

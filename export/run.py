@@ -12,6 +12,7 @@ from ..configs import STUDY_SECTIONS, Section, Settings, describe_faults, load_s
 from ..models.tracker import Tracker
 from ..stream import InputError
 from ..stream.bundle.manifest import TrainingData
+from ..stream.files import make_private_folder, replacing, write_whole
 
 RECORD, WEIGHTS, SAMPLES, HELD_OUT = "run.json", "weights.safetensors", "samples.npz", "held_out.json"
 
@@ -47,8 +48,8 @@ class Run(Section):
     def begin(self, folder: Path) -> None:
         """Claim the folder. One that holds this very run is resumed; any other content is left alone."""
         if not folder.exists() or not any(folder.iterdir()):
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / RECORD).write_text(self.model_dump_json(indent=2), "utf-8")
+            make_private_folder(folder)  # It will hold some of the pictures.
+            write_whole(folder / RECORD, self.model_dump_json(indent=2).encode())
         elif Run.read(folder)._made_of() != self._made_of():
             raise InputError(f"{folder}: holds a run with other settings or data; choose another folder")
 
@@ -57,7 +58,9 @@ class Run(Section):
 
 
 def finish_tracker_run(folder: Path, tracker: Tracker, pictures: list[np.ndarray], scores: HeldOut) -> None:
-    if scores.after:
-        (folder / HELD_OUT).write_text(scores.model_dump_json(indent=2), "utf-8")
-    np.savez(folder / SAMPLES, pictures=np.stack(pictures))
-    save_model(tracker, str(folder / WEIGHTS))
+    """The weights come last, since they are the sign that the run has finished."""
+    with replacing(folder / HELD_OUT, folder / SAMPLES, folder / WEIGHTS) as (held_out, samples, weights):
+        if scores.after:
+            held_out.write_text(scores.model_dump_json(indent=2), "utf-8")
+        np.savez(samples, pictures=np.stack(pictures))
+        save_model(tracker, str(weights))

@@ -19,14 +19,21 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.fixture(scope="session", autouse=True)
 def no_site_file(tmp_path_factory):
-    """The developer's own crop must not reach the tests."""
+    """The developer's own crop must not reach the tests, nor the tests the developer's log."""
     (empty := tmp_path_factory.mktemp("site") / "site.toml").touch()
     os.environ["RHEXIS_SITE"] = str(empty)
+    os.environ["RHEXIS_LOG"] = str(empty.with_name("rhexis.log"))
 
 
 @pytest.fixture
 def site_file(tmp_path, monkeypatch):
     monkeypatch.setenv("RHEXIS_SITE", str(path := tmp_path / "site.toml"))
+    return path
+
+
+@pytest.fixture
+def log_file(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("RHEXIS_LOG", str(path := tmp_path_factory.mktemp("log") / "rhexis.log"))
     return path
 
 
@@ -70,6 +77,12 @@ def clip(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def short_clip():
+    """66 frames of a phantom, the same bytes in every release."""
+    return ROOT / "tests/stream/bundle/format-3.mp4"
+
+
+@pytest.fixture(scope="session")
 def reel():
     phantom = Phantom(7, (320, 240))
     return make_reel(map(phantom.render, phantom.times(30)[30:450]), 30)
@@ -100,10 +113,10 @@ class Command:
     def __init__(self, folder):
         self.folder, self.started = folder, []
 
-    def start(self, *arguments):
+    def start(self, *arguments, **options):
         command = [Path(sys.executable).with_name("rhexis"), *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        self.started.append(subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes))
+        self.started.append(subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes | options))
         return self.started[-1]
 
     def serve(self, *arguments):
@@ -111,10 +124,15 @@ class Command:
         process = self.start(*arguments, "--no-browser")
         return process, process.stderr.readline().split()[-1]
 
-    def run(self, *arguments):
-        process = self.start(*arguments)
+    def run(self, *arguments, **options):
+        process = self.start(*arguments, **options)
         out, errors = process.communicate(timeout=300)
         return subprocess.CompletedProcess(arguments, process.returncode, out, errors)
+
+    def run_on_full_disk(self, *arguments, room_bytes):
+        """No file can grow beyond this size."""
+        resource = pytest.importorskip("resource")
+        return self.run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes,) * 2))
 
     def json(self, *arguments):
         result = self.run(*arguments, "--json")

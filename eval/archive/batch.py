@@ -1,6 +1,7 @@
 """Many cases: those that are not finished yet are spread over the workers, and a bad one stops no other."""
 
 import hashlib
+import logging
 import shutil
 import tempfile
 from collections import deque
@@ -9,7 +10,6 @@ from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,9 +22,18 @@ from ...stream.case.batch import CORES, analyze_job
 from ...stream.case.job import Job
 from ...stream.case.reader import check_whole
 from ...stream.case.record import COMPLETE, HEADER, ORDER, Case
-from ...stream.case.writer import check_holds_cases, new_folder
+from ...stream.case.writer import check_holds_cases, folder_name, new_folder
+from ...stream.code_version import code_digest
+from ...stream.errors import is_bad_input
+from ...stream.files import locked, make_private_folder, replacing, write_whole
+from ...stream.files.atomic import saving
+from ...stream.video.identity import READ_WHOLE_BYTES
 from .workers import cluster, local_processes
 
+log = logging.getLogger(__name__)
+
+# A case is analysed again after a change to the code that reads and measures it.
+ANALYSIS_CODE = "stream.video", "stream.engine"
 # For each process of several: one finds tips while another decodes, and both cover for a process that has run dry.
 THREADS = 2
 MAX_PROCESSES = 32
@@ -36,6 +45,7 @@ class Outcome(NamedTuple):
     case: Case | None = None
     fault: str | None = None
     is_old: bool = False
+    is_bad_input: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,57 +58,81 @@ class Order:
     decoder: str | None
     measures: MeasureSettings
     out: Path
+    again: bool
 
     def digest(self, job: Job) -> str:
         """Of all that the case's numbers come from, and where its videos lay."""
         sections = self.measures, job.footage.picture, job.marks, *job.footage.parts
-        made_of = version("rhexis"), self.fingerprint, *(one.model_dump() for one in sections)
+        # A large file's id is of a sample of it, and can miss a stretch that a copy filled in later.
+        files = (Path(part.path).stat() for part in job.footage.parts)
+        changed = [int(file.st_mtime) for file in files if file.st_size > READ_WHOLE_BYTES]
+        made_of = code_digest(*ANALYSIS_CODE), self.fingerprint, changed, *(one.model_dump() for one in sections)
         return hashlib.sha256(repr(made_of).encode()).hexdigest()
 
-    def run_here(self, job: Job, on_time: Callable[[float], None] | None = None, threads: int | None = None) -> Case:
+    def run(self, job: Job, digest: str, on_time: Callable[[float], None] | None = None) -> Outcome:
+        """Analyse the case, unless another run on the same folder gets to it first. A worker has no `on_time`."""
+        try:
+            with saving(self.out):
+                make_private_folder(self.out)
+            with nullcontext() if self.again else locked(self.out / digest):
+                if old := _whole_case(self.finished(folder_name(job.name)).get(digest)):
+                    return Outcome(old, is_old=True)
+                return Outcome(self._run_here(job, digest, on_time) if on_time else self._run_apart(job, digest))
+        except Exception as error:
+            return _failure(error, job.source)
+
+    def finished(self, name_begins: str = "") -> dict[str, Path]:
+        """The folders that need not be analysed again, by their digests."""
+        orders = () if self.again else sorted(self.out.glob(f"{name_begins}*/{ORDER}"))
+        return {path.read_text("ascii", "replace"): path.parent for path in orders}
+
+    def _run_here(
+        self, job: Job, digest: str, on_time: Callable[[float], None] | None = None, threads: int | None = None
+    ) -> Case:
         cv2.setNumThreads(1)  # Whole frames are shared out instead.
         networks = _networks(self.model, self.fingerprint, self.device)
         footage = replace(job.footage, decoder=self.decoder)
         case = analyze_job(replace(job, footage=footage), self.out, networks, self.measures, on_time, threads)
-        Path(case["folder"] or "", ORDER).write_text(self.digest(job), "ascii")
+        write_whole(Path(case["folder"] or "", ORDER), digest.encode(), private=True, durable=False)
         return case
 
-    def run_apart(self, job: Job) -> Case:
+    def _run_apart(self, job: Job, digest: str) -> Case:
         """The case appears only once it is whole, so a worker that is killed leaves no half of one to be counted."""
         with tempfile.TemporaryDirectory() as scratch:
-            case = replace(self, out=Path(scratch)).run_here(job, threads=THREADS)
-            draft, folder = Path(case["folder"] or ""), new_folder(self.out, job.name)
-            for path in sorted(draft.iterdir(), key=lambda path: path.name == HEADER):
-                shutil.copyfile(path, folder / path.name)
+            case = replace(self, out=Path(scratch))._run_here(job, digest, threads=THREADS)
+            files = sorted(Path(case["folder"] or "").iterdir(), key=lambda path: path.name == HEADER)
+            with saving(self.out):
+                folder = new_folder(self.out, job.name)
+            try:
+                with replacing(*(folder / path.name for path in files), private=True, durable=False) as drafts:
+                    for path, draft in zip(files, drafts, strict=True):
+                        shutil.copyfile(path, draft)
+            except InputError:
+                shutil.rmtree(folder)
+                raise
         case["folder"] = str(folder)
         return case
 
 
 def run_batch(
-    jobs: Sequence[Callable[[], Job]],
-    order: Order,
-    watch: Watch,
-    again: bool = False,
-    scheduler: str | None = None,
+    jobs: Sequence[Callable[[], Job]], order: Order, watch: Watch, scheduler: str | None = None
 ) -> Iterator[Outcome]:
     """In the jobs' order."""
     check_holds_cases(out := order.out)
-    finished = (
-        {} if again else {path.read_text("ascii", "replace"): path.parent for path in sorted(out.glob(f"*/{ORDER}"))}
-    )
-    waiting: deque[tuple[str, Future[Case]] | Outcome] = deque()
+    finished = order.finished()
+    waiting: deque[tuple[str, Future[Outcome]] | Outcome] = deque()
     with _workers(order, len(jobs), scheduler) as workers:
         for make_job in jobs:
             try:
-                job = make_job()
-                if old := _whole_case(finished.get(order.digest(job))):
+                digest = order.digest(job := make_job())
+                if old := _whole_case(finished.get(digest)):
                     waiting.append(Outcome(old, is_old=True))
                 elif workers:
-                    waiting.append((job.source, workers.submit(replace(order, out=out.absolute()).run_apart, job)))
+                    waiting.append((job.source, workers.submit(replace(order, out=out.absolute()).run, job, digest)))
                 else:
-                    waiting.append(Outcome(order.run_here(job, watch(job))))
-            except InputError as error:
-                waiting.append(Outcome(fault=str(error)))
+                    waiting.append(order.run(job, digest, watch(job)))
+            except (InputError, OSError) as error:
+                waiting.append(_failure(error, getattr(error, "filename", "a video")))
             while waiting and (isinstance(waiting[0], Outcome) or waiting[0][1].done()):
                 yield _outcome(waiting.popleft(), out)
         while waiting:
@@ -130,15 +164,20 @@ def _whole_case(folder: Path | None) -> Case | None:
     return None
 
 
-def _outcome(entry: tuple[str, Future[Case]] | Outcome, out: Path) -> Outcome:
+def _outcome(entry: tuple[str, Future[Outcome]] | Outcome, out: Path) -> Outcome:
     if isinstance(entry, Outcome):
         return entry
     source, future = entry
     try:
-        case = future.result()
-    except InputError as error:
-        return Outcome(fault=str(error))
+        outcome = future.result()
     except Exception as error:  # Such as a file that kills every worker that opens it.
-        return Outcome(fault=f"{source}: its worker failed ({type(error).__name__}: {error})")
-    case["folder"] = str(out / Path(case["folder"] or "").name)
-    return Outcome(case)
+        return _failure(error, source)
+    if outcome.case:
+        outcome.case["folder"] = str(out / Path(outcome.case["folder"] or "").name)
+    return outcome
+
+
+def _failure(error: Exception, source: str) -> Outcome:
+    log.error("A case could not be analysed.", exc_info=error)
+    fault = str(error) if isinstance(error, InputError) else f"{source}: it failed ({type(error).__name__}: {error})"
+    return Outcome(fault=fault, is_bad_input=is_bad_input(error))

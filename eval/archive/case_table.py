@@ -8,7 +8,9 @@ from ...stream import InputError, open_case
 from ...stream.case.record import HEADER
 from ...stream.engine.measures import Measures
 from ...stream.engine.scoring import MODEL_NAMES
-from .sheet import write_table
+from ...stream.files import locked, make_private_folder, write_output
+from ...stream.files.permissions import private_file_mode
+from .sheet import table_bytes
 
 TABLE = "all-cases.csv"
 MEASURES = [name for name in Measures.__annotations__ if name != "withheld"]
@@ -19,22 +21,18 @@ COLUMNS = (
 )
 
 
-def claim_table(out: Path) -> None:
-    """Before any work. An earlier table will be replaced, but nobody else's file."""
-    if (path := out / TABLE).exists() and not path.read_text("utf-8-sig", "replace").startswith(COLUMNS[0]):
-        raise InputError(f"{path}: exists, and is no table of cases; move it, or choose another --out")
-
-
 def write_case_table(out: Path, faults: Sequence[str]) -> Path:
-    rows = [row for header in sorted(out.glob(f"*/{HEADER}")) for row in _rows(header.parent)]
-    rows += [{"fault": fault} for fault in faults]
-    out.mkdir(parents=True, exist_ok=True)
-    # A file's name need not be valid Unicode.
-    plain = [
-        {key: one.encode(errors="replace").decode() if isinstance(one, str) else one for key, one in row.items()}
-        for row in rows
-    ]
-    write_table(out / TABLE, plain, COLUMNS)
+    make_private_folder(out)
+    # Of two runs that end together, the one that writes last must also be the last to look at the cases.
+    with locked(out / TABLE):
+        rows = [row for header in sorted(out.glob(f"*/{HEADER}")) for row in _rows(header.parent)]
+        rows += [{"fault": fault} for fault in faults]
+        # A file's name need not be valid Unicode.
+        plain = [
+            {key: one.encode(errors="replace").decode() if isinstance(one, str) else one for key, one in row.items()}
+            for row in rows
+        ]
+        write_output(out / TABLE, table_bytes(plain, COLUMNS), mode=private_file_mode())
     return out / TABLE
 
 

@@ -2,8 +2,10 @@
 
 import datetime
 import glob
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -113,6 +115,13 @@ def operations_of(table: Table) -> list[Operation]:
             operation.videos += [video] * (video not in operation.videos)
             operation.entries.append(Entry(index, video, *times_s, *whose, skip, cells))
     return list(operations.values())
+
+
+def relative_to_manifest(file: Path, manifest: Path) -> str:
+    """A file's name as this manifest would hold it."""
+    with suppress(ValueError):  # On Windows, it may lie on another drive.
+        return Path(os.path.relpath(file.absolute(), manifest.parent.resolve())).as_posix()
+    return str(file.absolute())
 
 
 def refuse(path: Path, faults: list[str]) -> None:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ...stream import InputError
+from ...stream.files import check_replaceable, write_output
 from ...stream.video import VIDEO_SUFFIXES
-from .sheet import read_sheet, write_table
+from .sheet import read_sheet, table_bytes
 
 Row = dict[str, Any]
 # A phase's name in lower case, with its start and end.
@@ -43,8 +44,9 @@ class Files:
 
 def write_manifest(name: str, folders: Sequence[Path], out: Path, task: str | None = None) -> tuple[int, int]:
     """Returns the number of rows, and of those whose video was not found and must be put beside the manifest."""
-    if out.exists() or out.suffix.lower() != ".csv":
+    if out.suffix.lower() != ".csv":
         raise InputError(f"{out}: expected the name of a new .csv file")
+    check_replaceable(out, only_new=True, remedy="Give the name of a new .csv file with --out.")
     if task and name != "jigsaws":
         raise InputError("--task is for jigsaws")
     files = Files(folders)
@@ -71,8 +73,8 @@ def write_manifest(name: str, folders: Sequence[Path], out: Path, task: str | No
                 raise InputError(
                     f"{first} and {second}: two videos have one name; give only the folder of the right one"
                 )
-    home.mkdir(parents=True, exist_ok=True)
-    write_table(out, rows, list(dict.fromkeys(column for row in rows for column in row)))
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    write_output(out, table_bytes(rows, columns), only_new=True)
     return len(rows), missing
 
 

@@ -2,20 +2,23 @@
 
 import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...configs import PictureSettings
 from ...stream import InputError
 from ...stream.case.footage import Footage
+from ...stream.files import locked, write_whole
 from ...stream.video import video_id
 from .columns import COLUMNS
-from .manifest import Entry, Operation, read_manifest
+from .manifest import Entry, Operation, read_manifest, relative_to_manifest
 from .rows import Row, marked_rows, ratings_by
-from .sheet import Sheet, as_text, write_rows
+from .sheet import Sheet, as_text, csv_bytes
 from .shelf import Marking, Opened, RatedMark
 from .timeline import spans_of, whose
+
+MANIFEST_CHANGED = "the manifest has changed; load the page again"
 
 
 class RecordingShelf:
@@ -45,32 +48,41 @@ class RecordingShelf:
         return Opened(footage, length_s, Marking(segments=segments, skip=operation.is_skipped), known)
 
     def save(self, name: str, marking: Marking) -> str:
-        sheet, operations = self._read()
-        operation = operations[name]
-        footage, names = Footage.of(operation.videos, self._picture), list(map(self._relative, operation.videos))
-        self._write(sheet, operation.entries, marked_rows(operation, footage, names, marking, self._rater))
+        with self._changing(name) as (sheet, operations):
+            operation = operations[name]
+            footage, names = Footage.of(operation.videos, self._picture), list(map(self._relative, operation.videos))
+            self._write(sheet, operation.entries, marked_rows(operation, footage, names, marking, self._rater))
         return "Saved"
 
     def join(self, name: str) -> str:
         """Make it the continuation of the operation before it, and return that one's name."""
-        sheet, operations = self._read()
-        if not (place := list(operations).index(name)):
-            raise InputError("no recording comes before this one")
-        first, second = list(operations.values())[place - 1 : place + 1]
-        case = first.case or video_id(first.videos[0]).replace("video", "case")
-        rows: list[Row] = []
-        for part in (first, second):
-            rows += [(entry, {"case": case, "skip": None}) for entry in part.entries]
-            rows += [] if part.entries else [(None, {"video": self._relative(part.videos[0]), "case": case})]
-        self._write(sheet, first.entries + second.entries, rows)
+        with self._changing(name) as (sheet, operations):
+            if not (place := list(operations).index(name)):
+                raise InputError("no recording comes before this one")
+            first, second = list(operations.values())[place - 1 : place + 1]
+            case = first.case or f"case-{video_id(first.videos[0])[-8:]}"
+            rows: list[Row] = []
+            for part in (first, second):
+                rows += [(entry, {"case": case, "skip": None}) for entry in part.entries]
+                rows += [] if part.entries else [(None, {"video": self._relative(part.videos[0]), "case": case})]
+            self._write(sheet, first.entries + second.entries, rows)
         return list(operations)[place - 1]
 
     def split(self, name: str) -> str:
         """Make each of its files an operation of its own again."""
-        sheet, operations = self._read()
-        entries = operations[name].entries
-        self._write(sheet, entries, [(entry, {"case": None}) for entry in entries])
+        with self._changing(name) as (sheet, operations):
+            entries = operations[name].entries
+            self._write(sheet, entries, [(entry, {"case": None}) for entry in entries])
         return name
+
+    @contextmanager
+    def _changing(self, name: str) -> Iterator[tuple[Sheet, dict[str, Operation]]]:
+        """The manifest as it is now, while no other `mark` can change it."""
+        with locked(self._manifest):
+            sheet, operations = self._read()
+            if name not in operations:
+                raise InputError(MANIFEST_CHANGED)
+            yield sheet, operations
 
     def _read(self) -> tuple[Sheet, dict[str, Operation]]:
         sheet, operations = read_manifest(self._manifest) if self._manifest.exists() else (Sheet([[]], 0, ","), [])
@@ -83,9 +95,7 @@ class RecordingShelf:
         return sheet, named
 
     def _relative(self, video: Path) -> str:
-        with suppress(ValueError):  # On Windows, it may lie on another drive.
-            return Path(os.path.relpath(video.absolute(), self._manifest.parent.resolve())).as_posix()
-        return str(video.absolute())
+        return relative_to_manifest(video, self._manifest)
 
     def _write(self, sheet: Sheet, replaced: list[Entry], rows: list[Row]) -> None:
         delimiter, columns = sheet.delimiter or ",", sheet.columns
@@ -102,7 +112,7 @@ class RecordingShelf:
         gone = {entry.index for entry in replaced}
         place = min(gone, default=len(sheet.rows))
         after = (row for index, row in enumerate(sheet.rows[place:], place) if index not in gone)
-        write_rows(self._manifest, [*sheet.rows[:place], *written, *after], delimiter)
+        write_whole(self._manifest, csv_bytes([*sheet.rows[:place], *written, *after], delimiter))
 
 
 def _cell(value: object, decimal: str) -> str:

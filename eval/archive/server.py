@@ -15,7 +15,7 @@ from ...stream.case.job import plain_faults
 from ...stream.display.site import HEADERS, Site
 from ...stream.engine.marks import seconds
 from .pictures import Cursor, thumbnail
-from .recordings import RecordingShelf
+from .recordings import MANIFEST_CHANGED, RecordingShelf
 from .shelf import Marking, Shelf
 
 PAGE = Path(__file__).parent / "page"
@@ -31,7 +31,7 @@ def serve_marking(shelf: Shelf, site: Site, on_ready: Callable[[], None]) -> Non
 
     def named(request: web.Request) -> str:
         if (name := request.query.get("name", "")) not in shelf.listing():
-            raise InputError("the manifest has changed; load the page again")
+            raise InputError(MANIFEST_CHANGED)
         return name
 
     async def listing(_: web.Request) -> web.Response:

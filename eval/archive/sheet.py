@@ -12,7 +12,6 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from ...stream import InputError
-from ...stream.case.writer import write_whole
 
 SHEET_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"})
 MAX_SHEET_MB, MAX_ROWS, MAX_COLUMNS = 16, 100_000, 256
@@ -78,18 +77,17 @@ def as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def write_rows(path: Path, rows: Iterable[Sequence[str]], delimiter: str = ",") -> None:
+def csv_bytes(rows: Iterable[Sequence[str]], delimiter: str = ",") -> bytes:
     csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(rows)
     try:
-        write_whole(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
-    except OSError as error:
-        raise InputError(f"{path}: it cannot be saved: {error.strerror}. Is it open in a spreadsheet?") from None
-    except UnicodeError:
-        raise InputError(f"{path}: a file's name is not valid Unicode; rename the file") from None
+        return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to read UTF-8.
+    except UnicodeEncodeError as error:
+        line = error.object[: error.start].rpartition("\n")[2]
+        raise InputError(f"{line}...: this file's name is not valid Unicode; rename the file") from None
 
 
-def write_table(path: Path, records: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
-    write_rows(path, [columns, *([as_text(record.get(name)) for name in columns] for record in records)])
+def table_bytes(records: Sequence[dict[str, Any]], columns: Sequence[str]) -> bytes:
+    return csv_bytes([columns, *([as_text(record.get(name)) for name in columns] for record in records)])
 
 
 def _readings(path: Path, content: bytes) -> list[tuple[str | None, list[list[str]]]]:

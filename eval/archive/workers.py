@@ -1,33 +1,85 @@
 """Other processes to hand work to: this machine's, or a Dask cluster's."""
 
+import logging
 import multiprocessing
 import os
 import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
 from ...stream import InputError
-from ...stream.video import redact
+from ...stream.log import start_log
+from ...stream.redaction import redact
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 
 @contextmanager
 def local_processes(count: int) -> Iterator[Executor]:
     """Leaving by an error ends them at once."""
     others = set(multiprocessing.active_children())
-    spawning = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        ProcessPoolExecutor(count, spawning, _follow_parent, (scratch,)) as pool,
-    ):
+    with tempfile.TemporaryDirectory() as scratch, _ReplaceableWorkers(count, scratch) as workers:
         try:
-            yield pool
+            yield workers
         except BaseException:
+            workers.start_no_more()
             for child in set(multiprocessing.active_children()) - others:
                 child.kill()
+            raise
+
+
+class _ReplaceableWorkers(Executor):
+    """A process that dies is replaced, and its task is tried once more.
+
+    One dead process breaks a whole `ProcessPoolExecutor`, so each process is a pool of its own, served by one thread.
+    """
+
+    def __init__(self, count: int, scratch: str) -> None:
+        self._threads, self._scratch = ThreadPoolExecutor(count, "worker"), scratch
+        self._pools: dict[int, ProcessPoolExecutor] = {}  # by the thread that serves each
+        self._starting, self._is_ending = threading.Lock(), False
+
+    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        return self._threads.submit(self._run_or_retry, partial(fn, *args, **kwargs))
+
+    def start_no_more(self) -> None:
+        with self._starting:
+            self._is_ending = True
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._threads.shutdown(wait, cancel_futures=cancel_futures)
+        for pool in self._pools.values():
+            pool.shutdown(wait)
+
+    def _run_or_retry(self, task: Callable[[], Result]) -> Result:
+        try:
+            return self._run(task)
+        except BrokenProcessPool:
+            if not self._is_ending:
+                log.warning("A worker died. Its task is given to a new one.")
+            return self._run(task)
+
+    def _run(self, task: Callable[[], Result]) -> Result:
+        thread, spawning = threading.get_ident(), multiprocessing.get_context("spawn")
+        try:
+            with self._starting:
+                if self._is_ending:
+                    raise CancelledError
+                if thread not in self._pools:
+                    self._pools[thread] = ProcessPoolExecutor(1, spawning, _follow_parent, (self._scratch,))
+                running = self._pools[thread].submit(task)
+            return running.result()
+        except BrokenProcessPool:
+            self._pools.pop(thread).shutdown()
             raise
 
 
@@ -62,6 +114,7 @@ def _follow_parent(scratch: str) -> None:
             shutil.rmtree(scratch, ignore_errors=True)
             os._exit(1)
 
+    start_log()
     tempfile.tempdir = scratch
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()

@@ -13,7 +13,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ..archive.sheet import write_table
+from ..archive.sheet import table_bytes
 from ..phantom.scene import Phantom
 from .camera import make_reel
 
@@ -37,7 +37,7 @@ def write_cohort(out: Path) -> None:
                 video.mux(packet)
         cf, rf = rng.choice([3, 4, 5], 2, p=[0.2, 0.35, 0.45]).tolist()
         rows.append({"video": f"{number}.mp4", "surgeon": f"S{number % SURGEONS}", "cf": cf, "rf": rf})
-    write_table(out / "manifest.csv", rows, list(rows[0]))
+    (out / "manifest.csv").write_bytes(table_bytes(rows, list(rows[0])))
     (out / "study.toml").write_text("study.max_likeness = 1  # The videos overlap.\n", "utf-8")
 
 

@@ -35,9 +35,8 @@ def deaf_viewer(url: str) -> socket.socket:
     page = urlsplit(url)
     viewer = socket.create_connection((page.hostname, page.port or 80))
     upgrade = "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
-    viewer.sendall(
-        f"GET /views HTTP/1.1\r\nHost: {page.netloc}\r\n{upgrade}Sec-WebSocket-Key: {'A' * 22}==\r\n\r\n".encode()
-    )
+    key = f"Sec-WebSocket-Key: {'A' * 22}==\r\n"
+    viewer.sendall(f"GET /views?{page.query} HTTP/1.1\r\nHost: {page.netloc}\r\n{upgrade}{key}\r\n".encode())
     return viewer
 
 
@@ -62,7 +61,9 @@ def soak(frames: int, fps: float, out: Path) -> dict[str, Any]:
                 sys.stderr.write(f"{analysed} frames: {samples[-1][1]}\n")
                 is_next = analysed < frames / 2 and len(samples) % SAMPLES_A_CASE == 0
                 with suppress(HTTPError):  # The limit of segments in a case.
-                    urlopen(f"{url}commands", json.dumps({"do": "next_case" if is_next else "mark"}).encode())
+                    urlopen(
+                        url.replace("/?", "/commands?"), json.dumps({"do": "next_case" if is_next else "mark"}).encode()
+                    )
         monitor.terminate()
         news = monitor.communicate()[1].splitlines()
 

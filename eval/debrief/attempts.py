@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...stream import Case, InputError, open_case
+from ...stream.case.provenance import provenance_of
 from ...stream.case.reader import read_header
 from ...stream.case.record import COMPLETE, Header
 from ...stream.engine.summary import CAPSULORHEXIS, UNFINISHED, Segment
+from ...stream.video.identity import same_video, short_id
 
 # Segments this near each other are parts of one capsulorhexis, as when a teacher takes over.
 SHARED_WITHIN_S = 60
@@ -63,9 +65,19 @@ class Attempt:
         return self.segment["date"] or header.started[:10], header.started, header.source, self.segment["start_s"]
 
     @property
-    def method(self) -> tuple[str, float, float]:
-        """Numbers from different methods differ for that reason alone."""
-        return self.header.model.fingerprint, self.header.measures.limbus_mm, self.header.measures.cutoff_hz
+    def method(self) -> tuple[str, int, float, float]:
+        """What its measures come from. Numbers from different methods differ for that reason alone."""
+        made, settings = provenance_of(self.header), self.header.measures
+        return made.tracker, made.engine, settings.limbus_mm, settings.cutoff_hz
+
+    def method_of(self, quantity: Quantity) -> tuple[object, ...]:
+        """A score also comes from the skill models, which no measure does."""
+        return (*self.method, provenance_of(self.header).skill) if quantity in SCORES else self.method
+
+    def differs_in_method(self, other: "Attempt") -> bool:
+        """Whether some number that both have cannot be compared."""
+        shared = (one for one in SCORES if self.value(one) is not None and other.value(one) is not None)
+        return self.method != other.method or any(self.method_of(one) != other.method_of(one) for one in shared)
 
     def value(self, quantity: Quantity) -> float | None:
         return self.record().get(quantity.key)
@@ -73,11 +85,18 @@ class Attempt:
     def repeats(self, other: "Attempt") -> bool:
         """The same surgery, as after a second analysis of a video."""
         ours, theirs = self.segment, other.segment
-        return self.footage == other.footage and ours["start_s"] < theirs["end_s"] and theirs["start_s"] < ours["end_s"]
+        return self._has_video_of(other) and ours["start_s"] < theirs["end_s"] and theirs["start_s"] < ours["end_s"]
 
     @property
-    def footage(self) -> str | None:
-        return self.header.parts[0].content if self.header.parts else self.header.id
+    def video(self) -> str:
+        """The id of its first file, or of the case if that was live."""
+        return (self.header.parts[0].content if self.header.parts else None) or self.header.id
+
+    def _has_video_of(self, other: "Attempt") -> bool:
+        if short_id(self.video) != short_id(other.video):
+            return False
+        # One file that kept its size and its beginning was still being copied when it was first analysed.
+        return same_video(self.video, other.video) or self.header.parts[0].path == other.header.parts[0].path
 
     def record(self) -> dict[str, Any]:
         """The values of COLUMNS. None of them tells of the source."""
@@ -132,10 +151,10 @@ def gather(folders: Iterable[Path]) -> Gathered:
             found += attempts_of(open_case(folder), read_header(folder), folder)
         except InputError as error:
             errors.append(error)
-    kept: dict[str | None, list[Attempt]] = {}
+    kept: dict[str, list[Attempt]] = {}
     left_out = ["it cannot be read"] * len(errors)
     for attempt in sorted(found, key=_merit, reverse=True):
-        same = kept.setdefault(attempt.footage, [])
+        same = kept.setdefault(short_id(attempt.video), [])
         if attempt.doubt or any(map(attempt.repeats, same)):
             left_out.append(attempt.doubt or "another analysis of the same surgery counts instead")
         else:

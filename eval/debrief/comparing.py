@@ -45,7 +45,8 @@ def peers(attempt: Attempt, group: Sequence[Attempt]) -> list[Attempt]:
 
 def compare(attempt: Attempt, earlier: Sequence[Attempt], reference: Sequence[Attempt]) -> list[Comparison]:
     def values(quantity: Quantity, group: Sequence[Attempt]) -> list[float]:
-        alike = (other for other in group if quantity.key == "duration_s" or other.method == attempt.method)
+        method = attempt.method_of(quantity)
+        alike = (other for other in group if quantity.key == "duration_s" or other.method_of(quantity) == method)
         return [value for other in alike if (value := other.value(quantity)) is not None]
 
     quantities = (*MEASURES, *SCORES) if attempt.segment["skill"] else MEASURES

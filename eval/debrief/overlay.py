@@ -12,7 +12,6 @@ import numpy as np
 from ...stream import Frame
 from ...stream.case.batch import WORKERS
 from ...stream.case.footage import Footage
-from ...stream.case.writer import replacing
 from ...stream.engine.marks import clock
 from ...stream.video.writing import VideoWriter
 from .course import Course
@@ -25,12 +24,12 @@ TRAIL_S = 2.0
 def write_overlay(path: Path, courses: Sequence[Course], footage: Footage, on_time: Callable[[float], None]) -> bool:
     """False if there was no frame to write. `on_time` hears how long the video has grown."""
     video, before_s = None, 0.0
-    with replacing(path) as partial, ExitStack() as stack:
+    with ExitStack() as stack:
         for course in courses:
             start_s, end_s = course.attempt.segment["start_s"], course.attempt.segment["end_s"]
             for picture in _drawn_ahead(course, footage.frames(start_s, end_s)):
                 if picture is not None:
-                    video = video or stack.enter_context(VideoWriter(partial, picture, survives_crash=False))
+                    video = video or stack.enter_context(VideoWriter(path, picture, survives_crash=False))
                     video.write(picture, time_s := before_s + picture.time - start_s)
                     on_time(time_s)
             before_s += end_s - start_s

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ...stream.case.writer import write_whole
 from ...stream.engine.marks import clock
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -19,12 +18,10 @@ _templates.filters["clock"] = lambda time_s: clock(round(time_s, 1))
 
 def page_path(out: Path, name: str) -> Path:
     """`out` is the page itself, or a folder for it."""
-    page = out if out.suffix.lower() in (".html", ".htm") else out / f"{name}.html"
-    page.parent.mkdir(parents=True, exist_ok=True)
-    return page
+    return out if out.suffix.lower() in (".html", ".htm") else out / f"{name}.html"
 
 
-def write_page(path: Path, template: str, folder: Path = TEMPLATES, /, **values: object) -> None:
+def page_bytes(template: str, folder: Path = TEMPLATES, /, **values: object) -> bytes:
     """A template in another `folder` can still extend base.html."""
     page = _templates.overlay(loader=FileSystemLoader([folder, TEMPLATES])).get_template(template)
-    write_whole(path, page.render(values).encode(errors="replace"))
+    return page.render(values).encode(errors="replace")

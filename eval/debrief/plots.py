@@ -68,7 +68,7 @@ def learning_curve(attempts: Sequence[Attempt], quantity: Quantity, reference: S
         low, high = np.percentile(reference, [25, 75])
         axes.axhspan(low, high, color=ORANGE, alpha=0.15, linewidth=0)
         axes.axhline(float(np.median(reference)), color=ORANGE, linewidth=1)
-    for _, group in groupby(enumerate(attempts, 1), lambda numbered: numbered[1].method):
+    for _, group in groupby(enumerate(attempts, 1), lambda numbered: numbered[1].method_of(quantity)):
         run = list(group)
         if run[0][0] > 1:
             axes.axvline(run[0][0] - 0.5, color=GREY, linewidth=1, linestyle="--")

@@ -16,12 +16,13 @@ from ...stream.case.record import COMPLETE, CUT_OFF, STOPPED
 from ...stream.case.remarking import scored_case
 from ...stream.display.terminal import validation_note
 from ...stream.engine.summary import LONGEST_SEGMENT_S
-from ..archive.sheet import write_table
+from ...stream.files import writing_outputs
+from ..archive.sheet import table_bytes
 from .attempts import COLUMNS, Attempt, attempts_of
 from .comparing import compare, earlier_than, peers
 from .course import Course
 from .overlay import write_overlay
-from .pages import page_path, write_page
+from .pages import page_bytes, page_path
 from .plots import over_time
 from .stills import PATH_COLOURS, moment_picture, path_picture
 
@@ -60,28 +61,33 @@ class Debrief:
         courses = {attempt: Course.of(folder, attempt) for attempt in short}
 
         page = page_path(self.out, f"case-{header.id}")
-        write_page(
-            page,
-            "report.html",
-            case_id=header.id,
-            model=header.model,
-            settings=header.measures,
-            frames=case["frames"],
-            ending=_ENDINGS.get(case["ended"], "This case ended early, with an error."),
-            validation=validation_note(header.model),
-            has_pictures=footage is not None,
-            colours=PATH_COLOURS[::8],
-            sections=[self._section(attempt, courses.get(attempt), footage, history) for attempt in attempts],
-        )
         measures, track, video = (page.with_name(page.stem + end) for end in ("-measures.csv", "-track.csv", ".mp4"))
-        write_table(measures, [attempt.record() for attempt in attempts], COLUMNS)
-        write_table(track, [row for one in courses.values() for row in _track_rows(one, attempts)], TRACK_COLUMNS)
+        files = [page, measures, track, video] if footage and self.overlay else [page, measures, track]
         has_video = False
-        if footage and self.overlay:
-            task = progress.add_task("overlay video", total=sum(one.segment["measures"]["duration_s"] for one in short))
-            has_video = write_overlay(
-                video, list(courses.values()), footage, lambda s: progress.update(task, completed=s)
+        with writing_outputs(*files) as paths:
+            drafts = dict(zip(files, paths, strict=True))
+            content = page_bytes(
+                "report.html",
+                case_id=header.id,
+                model=header.model,
+                settings=header.measures,
+                frames=case["frames"],
+                ending=_ENDINGS.get(case["ended"], "This case ended early, with an error."),
+                validation=validation_note(header.model),
+                has_pictures=footage is not None,
+                colours=PATH_COLOURS[::8],
+                sections=[self._section(attempt, courses.get(attempt), footage, history) for attempt in attempts],
             )
+            drafts[page].write_bytes(content)
+            drafts[measures].write_bytes(table_bytes([attempt.record() for attempt in attempts], COLUMNS))
+            track_rows = [row for course in courses.values() for row in _track_rows(course, attempts)]
+            drafts[track].write_bytes(table_bytes(track_rows, TRACK_COLUMNS))
+            if footage and video in drafts:
+                total_s = sum(one.segment["measures"]["duration_s"] for one in short)
+                task = progress.add_task("overlay video", total=total_s)
+                has_video = write_overlay(
+                    drafts[video], list(courses.values()), footage, lambda s: progress.update(task, completed=s)
+                )
         return Written(
             id=header.id,
             report=str(page),

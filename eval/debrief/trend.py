@@ -8,10 +8,11 @@ from typing import Any
 
 from ...stream import InputError
 from ...stream.engine.marks import tidy_name
-from ..archive.sheet import write_table
+from ...stream.files import writing_outputs
+from ..archive.sheet import table_bytes
 from .attempts import COLUMNS, MEASURES, SCORES, Attempt, Gathered
 from .comparing import compare
-from .pages import page_path, write_page
+from .pages import page_bytes, page_path
 from .plots import MEDIAN_OF, learning_curve
 
 _TABULATED = MEASURES[:4]
@@ -37,8 +38,11 @@ def write_trend(gathered: Gathered, surgeon: str | None, reference: Sequence[Att
 
     sections = [_section(by_surgeon[key], [other for other in reference if not other.is_shared]) for key in keys]
     page = page_path(out, "trend")
-    write_page(page, "trend.html", sections=sections, left_out=left_out, tabulated=_TABULATED, median_of=MEDIAN_OF)
-    write_table(page.with_suffix(".csv"), [attempt.record() for key in keys for attempt in by_surgeon[key]], COLUMNS)
+    with writing_outputs(page, page.with_suffix(".csv")) as (page_draft, table_draft):
+        page_draft.write_bytes(
+            page_bytes("trend.html", sections=sections, left_out=left_out, tabulated=_TABULATED, median_of=MEDIAN_OF)
+        )
+        table_draft.write_bytes(table_bytes([attempt.record() for key in keys for attempt in by_surgeon[key]], COLUMNS))
     surgeons = [
         {"surgeon": section["name"], "cases": len(section["attempts"]), "bundle_changes": section["changes"]}
         for section in sections
@@ -52,7 +56,7 @@ def _section(attempts: list[Attempt], reference: Sequence[Attempt]) -> dict[str,
     return {
         "name": attempts[-1].segment["surgeon"],
         "attempts": attempts,
-        "changes": [number for number, (a, b) in enumerate(pairwise(attempts), 2) if a.method != b.method],
+        "changes": [number for number, (a, b) in enumerate(pairwise(attempts), 2) if a.differs_in_method(b)],
         "notices": {attempt.header.model.notice for attempt in attempts} - {None},
         "has_reference": any(bands.values()),
         "plots": [(one, learning_curve(attempts, one, bands.get(one, []))) for one in drawn],

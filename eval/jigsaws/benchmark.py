@@ -8,8 +8,10 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
+from ...stream.code_version import PACKAGES, code_digest
+from ..parallel import in_parallel
 from . import measures
 from .dataset import LEVELS, UNLABELLED
 from .methods import METHODS
@@ -36,7 +38,7 @@ def benchmark(run: Run, folds: list[Fold], left_out: dict[str, str], sources: So
     jobs = (
         delayed(_predict)(kind, run.problem, fold.training, [one.clip for one in fold.test], context) for fold in folds
     )
-    finished = Parallel(-1, return_as="generator", batch_size=1)(jobs)  # pyright: ignore[reportArgumentType]
+    finished = in_parallel(jobs)
     choices, predictions = zip(*sources.progress.track(finished, len(folds), description="folds"), strict=True)
     chosen = {key: dict(Counter(str(choice[key]) for choice in choices).most_common()) for key in choices[0]}
     record = (
@@ -53,6 +55,7 @@ def benchmark(run: Run, folds: list[Fold], left_out: dict[str, str], sources: So
     return record | {
         "settings": context.settings.model_dump(mode="json"),
         "version": version("rhexis"),
+        "code": code_digest(*PACKAGES),
         "predictions": [_prediction(run.problem, *pair) for pair in tested],
     }
 

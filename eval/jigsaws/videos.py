@@ -5,13 +5,15 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from rich.progress import Progress
 
 from ...configs import WHOLE_PICTURE, Settings
 from ...stream import read_frames
+from ...stream.files import make_private_folder
 from ...stream.video import length_s, read_frame_near
 from ..archive.cohort import unrated_sample
+from ..parallel import in_parallel
 from ..study.inputs.points import PointSource
 from ..study.inputs.source import Cache
 from .dataset import RATE_HZ, Trial
@@ -26,8 +28,8 @@ def interest_points(
     cache, source = Cache(folder, settings.study_attention), PointSource(settings.interest_points)
     samples = {trial: unrated_sample(trial.video, settings.picture) for trial in trials if trial.video}
     lacking = [sample for sample in samples.values() if not cache.entry(source, sample).exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    finished = Parallel(-1, return_as="generator_unordered")(delayed(cache.fill)(one, [source]) for one in lacking)
+    make_private_folder(folder)
+    finished = in_parallel((delayed(cache.fill)(one, [source]) for one in lacking), in_order=False)
     for _ in progress.track(finished, len(lacking), description="interest points"):
         pass
     tick_s = 1 / settings.interest_points.rate_hz

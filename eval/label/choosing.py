@@ -13,8 +13,9 @@ from ...stream import Frame, InputError, read_frames
 from ...stream.engine.eye_crop import crop_to_source, resampled
 from ...stream.engine.letterbox import fitted_size, letterbox
 from ...stream.engine.perception import Percept, TipFinder
-from ...stream.video import duration_s, video_id
-from .store import LABELS, PICTURES, LabelledFrame, Labels, Marks, read_labels, write_labels
+from ...stream.files import make_private_folder, write_whole
+from ...stream.video import duration_s, same_video, video_id
+from .store import LABELS, PICTURES, LabelledFrame, Marks, change_frames, frames_in
 
 LARGEST_WH = (1280, 1024)
 CANDIDATES_PER_FRAME = 12
@@ -43,8 +44,11 @@ def add_frames(
     if not (folder / LABELS).exists() and folder.exists() and any(p.name != PICTURES for p in folder.iterdir()):
         raise InputError(f"{folder}: holds other files and no {LABELS}; choose another folder")
     lengths_s = {video: duration_s(video) for video in videos}
-    by_id = {video_id(video): video for video in videos}
-    held = [frame for frame in _frames_in(folder) if frame.video in by_id]
+    stored = frames_in(folder)
+    # A video that the folder knows by an earlier release's id keeps that id.
+    ids = [next((old.video for old in stored if same_video(old.video, new)), new) for new in map(video_id, videos)]
+    by_id = dict(zip(ids, videos, strict=True))
+    held = [frame for frame in stored if frame.video in by_id]
     # A new video gets its share even where the others have filled the count.
     new_videos = len(by_id.keys() - {frame.video for frame in held})
     wanted = max(count - len(held), -(-count * new_videos // len(by_id)))
@@ -68,11 +72,13 @@ def add_frames(
     chosen = choose(candidates, held, wanted)
     if not (chosen or held):
         raise InputError(f"{videos[0]}: every frame is blank")
-    (folder / PICTURES).mkdir(parents=True, exist_ok=True)
+    make_private_folder(folder)
+    make_private_folder(folder / PICTURES)
     for candidate in chosen:
-        (folder / PICTURES / candidate.frame.image).write_bytes(candidate.jpeg)
+        write_whole(folder / PICTURES / candidate.frame.image, candidate.jpeg, private=True, durable=False)
     added = sorted((candidate.frame for candidate in chosen), key=lambda frame: (frame.video, frame.time_s))
-    write_labels(folder, Labels(frames=_frames_in(folder) + added))
+    # Another run may have added some of the same frames meanwhile, and a person may have checked them.
+    change_frames(folder, lambda now: now + [new for new in added if all(new.image != old.image for old in now)])
 
 
 def choose(candidates: list[Candidate], held: list[LabelledFrame], count: int) -> list[Candidate]:
@@ -96,10 +102,6 @@ def choose(candidates: list[Candidate], held: list[LabelledFrame], count: int) -
         chosen.append(candidates[(worth * distances).argmax()])
         rule_out_near(chosen[-1].frame)
     return chosen
-
-
-def _frames_in(folder: Path) -> list[LabelledFrame]:
-    return read_labels(folder).frames if (folder / LABELS).exists() else []
 
 
 def _survey(

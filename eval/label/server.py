@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ...configs import describe_faults
 from ...stream import InputError
 from ...stream.display.site import HEADERS, Site
-from .store import PICTURES, Labels, Marks, read_labels, write_labels
+from .store import PICTURES, Labels, Marks, change_frames, read_labels
 
 PAGE = Path(__file__).parent / "page"
 
@@ -31,10 +31,13 @@ def serve_labels(folder: Path, site: Site, on_ready: Callable[[], None]) -> None
     async def save(request: web.Request) -> web.Response:
         try:
             marks = Marks.model_validate_json(await request.read())
-            labels = read_labels(folder)
-            image = named(request, labels)
-            frames = [old.model_copy(update={"marks": marks}) if old.image == image else old for old in labels.frames]
-            write_labels(folder, Labels(frames=frames))
+            image = named(request, read_labels(folder))
+            change_frames(
+                folder,
+                lambda frames: [
+                    old.model_copy(update={"marks": marks}) if old.image == image else old for old in frames
+                ],
+            )
         except ValidationError as error:
             raise web.HTTPBadRequest(text=describe_faults(error)) from None
         except (OSError, InputError) as error:

@@ -1,6 +1,6 @@
 """A folder of labels: the chosen frames as pictures, and one JSON file."""
 
-import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated as With
 from typing import Literal, Self
@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 
 from ...configs import Section
 from ...stream import InputError
-from ...stream.case.writer import replacing
 from ...stream.engine.geometry import Ellipse
+from ...stream.files import locked, write_whole
 from ...stream.versioned import read_versioned
 from ..datasets.annotations.shapes import Annotated
 
@@ -68,9 +68,12 @@ def read_labels(folder: Path) -> Labels:
     return read_versioned(folder / LABELS, Labels, FORMAT_VERSION)
 
 
-def write_labels(folder: Path, labels: Labels) -> None:
-    """Whole or not at all: a crash or a full disk leaves the last saved file."""
-    with replacing(folder / LABELS) as partial, partial.open("w", encoding="utf-8") as file:
-        file.write(labels.model_dump_json(indent=1))
-        file.flush()
-        os.fsync(file.fileno())
+def frames_in(folder: Path) -> list[LabelledFrame]:
+    return read_labels(folder).frames if (folder / LABELS).exists() else []
+
+
+def change_frames(folder: Path, change: Callable[[list[LabelledFrame]], list[LabelledFrame]]) -> None:
+    """Whole or not at all, and one command at a time: a crash, a full disk or a second window loses nothing."""
+    with locked(folder / LABELS):
+        labels = Labels(frames=change(frames_in(folder)))
+        write_whole(folder / LABELS, labels.model_dump_json(indent=1).encode(), private=True)

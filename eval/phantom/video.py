@@ -10,6 +10,7 @@ import numpy as np
 
 from ...stream import InputError
 from ...stream.engine.trajectory import WOUND_MM
+from ...stream.files import check_replaceable, writing_outputs
 from .motion import LIMBUS_MM
 from .scene import Phantom
 
@@ -42,12 +43,14 @@ def write_case(
     path: Path, seed: int, size_wh: tuple[int, int], fps: float, track: Callable[[list[float]], Iterable[float]] = iter
 ) -> dict[str, Any]:
     """Write this seed's whole case, and return its truth. `track` may show progress through the frames' times."""
-    if path.exists() or path.suffix.lower() != ".mp4" or not path.parent.is_dir():
+    if path.suffix.lower() != ".mp4" or not path.parent.is_dir():
         raise InputError(f"{path}: expected the name of a new .mp4 file in a folder that exists")
+    check_replaceable(path, only_new=True, remedy="Give the name of a new .mp4 file.")
     if size_wh[0] % 2 or size_wh[1] % 2:
         raise InputError(f"{size_wh[0]}x{size_wh[1]}: H.264 needs an even width and height")
     phantom = Phantom(seed, size_wh)
-    write_video(path, map(phantom.render, track(phantom.times(fps).tolist())), fps)
+    with writing_outputs(path, only_new=True) as (draft,):
+        write_video(draft, map(phantom.render, track(phantom.times(fps).tolist())), fps)
     return {
         "seed": seed,
         "skill": "expert" if phantom.expert else "novice",

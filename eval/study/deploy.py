@@ -10,13 +10,14 @@ import numpy as np
 from rich.progress import Progress
 
 from ...configs import Settings
-from ...export.bundle import check_new, export_skill
+from ...export.bundle import export_skill
 from ...models.skill import EXPERT, SkillNetworks
 from ...models.tcn import Tcn
 from ...stream import InputError
 from ...stream.bundle import Device
 from ...stream.bundle.manifest import Calibration, ModelName, SkillModels, TrainingData
 from ...stream.engine.scoring import MODEL_NAMES
+from ...stream.files import check_replaceable
 from ..archive.cohort import Cohort
 from .familiarity import learn_familiarity
 from .fits import Fit
@@ -54,7 +55,7 @@ def train_bundle(
     device: Device,
     progress: Progress,
 ) -> Deployed:
-    check_new(out)
+    check_replaceable(out, only_new=True)
     if not issubclass(METHODS.get(method, Method), Attention):
         raise InputError(f"--method {method}: expected attention, tip-attention or no-attention")
     question = _leading_question(cohort, settings)

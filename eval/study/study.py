@@ -12,6 +12,7 @@ import numpy as np
 from rich.progress import Progress
 
 from ...stream import InputError
+from ...stream.files import make_private_folder
 from ..archive.manifest import name_rows, refuse
 from . import work
 from .fits import Fit
@@ -133,7 +134,7 @@ def cross_validate(
     fits = {fit.entry: fit for result in results for own in result.fits for fit in own}
     decoding, pending = supplies.lacking(), [fit for entry, fit in fits.items() if not entry.exists()]
 
-    cache.folder.mkdir(parents=True, exist_ok=True)
+    make_private_folder(cache.folder)
     work.check_room(decoding, cache)
     workers = cluster or work.workers_for(supplies.bench.device)
     progress.console.print(work.estimate(decoding, pending, cache, workers), soft_wrap=True)

@@ -8,6 +8,7 @@ from ...configs import Settings
 from ...stream import InputError
 from ...stream.bundle import Bundle, Device, open_bundle
 from ...stream.bundle.folder import sha256
+from ...stream.video import same_video
 from ..archive.cohort import Cohort, Sample
 from ..archive.manifest import name_rows
 from ..train.loop import training_device
@@ -110,4 +111,4 @@ def _has_learnt_from(tracker: Bundle, sample: Sample) -> bool:
     names = {sample.name, *stems, *(re.sub("^case_", "cataract1k-", stem) for stem in stems)}
     names |= {part.content or "" for part in sample.footage.parts}
     learnt = {video.casefold() for data in tracker.tracker_data for video in data.videos}
-    return any(name.casefold() in learnt for name in names)
+    return any(same_video(name.casefold(), video) for name in names for video in learnt)

@@ -13,12 +13,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count, delayed
 from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
 from ...stream import InputError
 from ..archive.cohort import Sample
+from ..parallel import in_parallel
 from .fits import Fit
 from .inputs.frames import FrameSource
 from .inputs.source import Cache, Source
@@ -96,8 +97,7 @@ def _spread(jobs: Sequence[Callable[[], None]], workers: Workers, what: str, pro
     if isinstance(workers, Executor):
         finished: Iterable = (one.result() for one in as_completed([workers.submit(_on_one_core, job) for job in jobs]))
     else:
-        pool = Parallel(workers, return_as="generator_unordered", batch_size=1)  # pyright: ignore[reportArgumentType]
-        finished = pool(delayed(_on_one_core)(job) for job in jobs)
+        finished = in_parallel((delayed(_on_one_core)(job) for job in jobs), workers, in_order=False)
     for done, _ in enumerate(progress.track(finished, len(jobs), description=what), 1):
         _log(progress, what, done, len(jobs))
 

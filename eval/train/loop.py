@@ -9,6 +9,7 @@ from rich.progress import Progress
 from torch import Tensor, nn
 
 from ...stream import InputError
+from ...stream.files import replacing
 from .optimiser import Optimiser
 
 CHECKPOINT_EVERY = 250
@@ -53,9 +54,8 @@ def fit(
         losses.append(loss.item())
         progress.advance(task)
         if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == steps:
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
-            partial.replace(checkpoint)
+            with replacing(checkpoint) as (draft,):
+                torch.save({name: part.state_dict() for name, part in parts.items()}, draft)
             progress.console.print(f"{checkpoint.stem}: step {step + 1} of {steps}, loss {np.mean(losses):.4f}")
             losses.clear()
     _lay_out(model.eval(), torch.contiguous_format)

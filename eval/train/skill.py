@@ -14,6 +14,7 @@ from ...export.run import SAMPLES, WEIGHTS, Run
 from ...models.skill import SkillNetworks
 from ...models.tcn import Tcn
 from ...stream import InputError
+from ...stream.files import replacing
 from ..datasets.phantom_skill import random_clip, tracked_velocities
 from ..datasets.simulated import phantom_data
 from ..datasets.views import random_turn
@@ -56,8 +57,9 @@ def train_skill(out: Path, settings: Settings, device: torch.device, progress: P
     clips = [random_clip(seed, seed % 2 == 0, settings)[0] for seed in seeds["head"][:EXPORT_SAMPLES]]
     paths = [velocities for velocities, _ in cases[:EXPORT_SAMPLES]]
     shortest = min(map(len, paths))
-    np.savez(out / SAMPLES, clips=np.stack(clips), velocities=np.stack([path[:shortest] for path in paths]))
-    save_model(networks, str(out / WEIGHTS))
+    with replacing(out / SAMPLES, out / WEIGHTS) as (samples_draft, weights_draft):
+        np.savez(samples_draft, clips=np.stack(clips), velocities=np.stack([path[:shortest] for path in paths]))
+        save_model(networks, str(weights_draft))
 
 
 def _train_tcn(

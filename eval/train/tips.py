@@ -19,6 +19,7 @@ from ...stream import Frame, InputError
 from ...stream.bundle import Bundle, Networks, open_bundle
 from ...stream.engine.letterbox import overview_of
 from ...stream.engine.perception import TipFinder
+from ...stream.video import same_video
 from ..datasets.annotations.meaning import silhouettes_of
 from ..datasets.annotations.shapes import Annotated
 from ..datasets.labelled import Labelled, describe_names, digest, with_eye
@@ -76,7 +77,7 @@ def train_tips(
         if recipe.imagenet and isinstance(tracker.backbone, TrunkHRNet):
             load_imagenet(tracker.backbone.trunk)
             data.append(IMAGENET)
-    inputs = digest([base and base.fingerprint, *((s.tips.round(1), s.limbus, s.rgb.sum()) for s in real)])
+    inputs = digest([base and base.files_fingerprint, *((s.tips.round(1), s.limbus, s.rgb.sum()) for s in real)])
     Run(kind="tips", settings=settings.model_copy(update={"tracker": shape}), data=data, inputs=inputs).begin(out)
 
     silhouettes = [one for picture in labelled.training + labelled.pictureless for one in silhouettes_of(picture)]
@@ -97,7 +98,8 @@ def train_tips(
 def _already_seen(base: Bundle, labelled: Labelled) -> str | None:
     """Why the held-out frames are no test of a bundle that began with these weights, if so."""
     learnt = {video for data in base.tracker_data for video in data.videos}
-    seen = ", ".join(sorted(learnt.intersection(picture.surgery for picture in labelled.held_out)))
+    held_out = {picture.surgery for picture in labelled.held_out}
+    seen = ", ".join(sorted(name for name in held_out if any(same_video(name, video) for video in learnt)))
     if seen and labelled.left_out_by_name:
         raise InputError(f"--leave-out: {base.name} has already learnt from {seen}; add --fresh to start anew")
     return f"{base.name} had already learnt from {seen}, so these figures flatter it." if seen else None

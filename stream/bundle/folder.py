@@ -1,14 +1,16 @@
 """Opens a bundle's folder and checks that it is whole."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from pydantic import JsonValue
 
-from ...configs import TrackerSettings
+from ...configs import Section, TrackerSettings
 from ..errors import InputError
+from ..files import write_whole
 from ..versioned import read_versioned
 from .manifest import FORMAT_VERSION, MANIFEST, Manifest, TrainingData
 
@@ -17,6 +19,9 @@ TRACKER_GRAPH = "tracker.onnx"
 ENCODER_GRAPH, HEAD_GRAPH, TCN_GRAPH = "encoder.onnx", "head.onnx", "tcn.onnx"
 # For a GPU, where they passed the export's check.
 HALF_GRAPHS = {TRACKER_GRAPH: "tracker_half.onnx", ENCODER_GRAPH: "encoder_half.onnx"}
+# A manifest's `"tracker": "default"` means the tracker with this fingerprint, which was the default when such bundles
+# were validated. When another becomes the default, this one must stay in a folder of its own beside it.
+SHARED_TRACKER = "6ffd964867fbef4a"
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,25 @@ class Bundle:
     manifest: Manifest
     tracker: TrackerSettings
     files: dict[str, Path]  # the tracker's too, where it lies in another bundle
+    tracker_checksum: str
     tracker_data: list[TrainingData]  # what the bundle that holds the tracker learnt from
-    fingerprint: str  # changes with any of those files
+    files_fingerprint: str  # of those files without the settings, which is all that a case of format 1 or 2 holds
+
+    @property
+    def tracker_fingerprint(self) -> str:
+        """Changes with the tracker's graph or settings, which is all of a bundle that a path depends on."""
+        return _fingerprint(self.tracker, [self.tracker_checksum])
+
+    @property
+    def skill_fingerprint(self) -> str | None:
+        """Changes with the skill models' graphs, settings or calibration."""
+        skill, checksums = self.manifest.skill, self.manifest.sha256
+        return skill and _fingerprint(skill, [checksums[name] for name in skill_graphs(self.manifest)])
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with either of those."""
+        return _digest(f"{self.tracker_fingerprint} {self.skill_fingerprint}")
 
     @property
     def address(self) -> str:
@@ -51,6 +73,10 @@ def sha256(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def shipped_bundles() -> list[Path]:
+    return sorted(manifest.parent for manifest in SHIPPED.glob(f"*/{MANIFEST}"))
+
+
 def open_bundle(model: str | Path = "default") -> Bundle:
     """`default`, `demo` or a bundle's folder."""
     folder = SHIPPED / model if model in ("default", "demo") else Path(model)
@@ -65,20 +91,45 @@ def open_bundle(model: str | Path = "default") -> Bundle:
             f"{folder}: not a whole bundle ({cause}); expected default, demo or a bundle's folder"
         ) from None
 
-    tracker, files, checksums = manifest.tracker, {name: folder / name for name in manifest.sha256}, ""
-    data = manifest.training_data
-    if isinstance(tracker, str):
-        holder = open_bundle(tracker)
-        tracker, files, checksums = holder.tracker, holder.files | files, holder.fingerprint
-        data = holder.tracker_data
-    if missing := {TRACKER_GRAPH, *skill_graphs(manifest)} - files.keys():
+    own_graphs = skill_graphs(manifest) + [TRACKER_GRAPH] * (manifest.tracker != "default")
+    if missing := set(own_graphs) - manifest.sha256.keys():
         raise InputError(f"{folder / MANIFEST}: lists no {', '.join(sorted(missing))}")
-    fingerprint = hashlib.sha256("".join([checksums, *sorted(manifest.sha256.values())]).encode()).hexdigest()[:16]
-    return Bundle(folder.resolve().name, folder, manifest, tracker, files, data, fingerprint)
+    name, files = folder.resolve().name, {file: folder / file for file in manifest.sha256}
+    checksums = "".join(sorted(manifest.sha256.values()))
+    if manifest.tracker != "default":
+        checksum, data = manifest.sha256[TRACKER_GRAPH], manifest.training_data
+        return Bundle(name, folder, manifest, manifest.tracker, files, checksum, data, _digest(checksums))
+    holder = _holder_of_shared_tracker(folder)
+    return replace(
+        holder,
+        name=name,
+        folder=folder,
+        manifest=manifest,
+        files=files | holder.files,
+        files_fingerprint=_digest(holder.files_fingerprint + checksums),
+    )
+
+
+def _holder_of_shared_tracker(borrower: Path) -> Bundle:
+    for folder in shipped_bundles():
+        if (folder / TRACKER_GRAPH).exists() and (holder := open_bundle(folder)).tracker_fingerprint == SHARED_TRACKER:
+            return holder
+    raise InputError(
+        f"{borrower}: the tracker that it was validated with is missing from this installation; install Rhexis again"
+    )
+
+
+def _fingerprint(settings: Section, checksums: list[str]) -> str:
+    # A key that a later release adds has a default that describes the older bundles, and must not rename them.
+    return _digest(json.dumps([settings.model_dump(mode="json", exclude_defaults=True), checksums], sort_keys=True))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+    write_whole(folder / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n")
 
 
 def record_validation(bundle: Bundle, name: str, figures: JsonValue) -> None:

@@ -49,7 +49,7 @@ class SkillModels(Section):
 
 class Manifest(Section):
     format_version: Literal[1, 2, 3] = FORMAT_VERSION
-    # A bundle holds its tracker, or names the shipped bundle that does.
+    # An export holds its own tracker. `demo` and the skill bundles of earlier releases share a shipped one.
     tracker: TrackerSettings | Literal["default"]
     skill: SkillModels | None = None
     outputs: dict[str, list[str]]

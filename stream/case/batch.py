@@ -18,7 +18,7 @@ from ..bundle.graph import MAX_BATCH
 from ..engine.causal import Arrival
 from ..engine.letterbox import letterbox
 from ..engine.perception import Percept
-from ..errors import InputError
+from ..errors import InputError, SaveError
 from ..video import VIDEO_SUFFIXES
 from .job import Job
 from .reader import is_case
@@ -82,7 +82,7 @@ def analyze_job(
 
     def check_saved() -> None:
         if run.writer.fault:
-            raise InputError(f"{out}: the case cannot be saved: {run.writer.fault}")
+            raise SaveError(out, run.writer.fault)
 
     def add_until(remaining: int) -> None:
         while len(pending) > remaining:

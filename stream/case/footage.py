@@ -10,7 +10,7 @@ import numpy as np
 
 from ...configs import WHOLE_PICTURE, PictureSettings
 from ..errors import InputError
-from ..video import Frame, duration_s, length_s, read_frame_near, read_frames, video_id
+from ..video import Frame, duration_s, length_s, read_frame_near, read_frames, same_video, video_id
 from .record import RECORDING, Header, Part
 
 
@@ -52,9 +52,13 @@ class Footage:
             duration_s(video)
         places = [*videos, *(Path(part.path) for part in header.parts if Path(part.path).is_file())]
         found = {video_id(path): str(path) for path in places}
-        if header.parts and all(part.content in found for part in header.parts):
-            moved = (part.model_copy(update={"path": found[part.content or ""]}) for part in header.parts)
-            return cls(tuple(moved), picture)
+        moved = [
+            next((path for content, path in found.items() if same_video(content, part.content or "")), None)
+            for part in header.parts
+        ]
+        if moved and all(moved):
+            parts = (part.model_copy(update={"path": path}) for part, path in zip(header.parts, moved, strict=True))
+            return cls(tuple(parts), picture)
         if videos:
             raise InputError(f"{', '.join(map(str, videos))}: not the video that {folder} was analysed from")
         return None

@@ -9,10 +9,11 @@ from pydantic import JsonValue
 
 from ...configs import WHOLE_PICTURE, MeasureSettings, PictureSettings, Section
 from ..bundle import Bundle, Networks
+from ..engine import ENGINE_VERSION
 from ..engine.summary import Segment
 from ..video import video_id
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER, FRAMES, DROPS, CLIPS, SUMMARY = "case.json", "frames.csv", "drops.csv", "clips.csv", "summary.json"
 MARKS = "marks.json"
 ORDER = "order.txt"
@@ -26,13 +27,25 @@ class ModelRecord(Section):
     fingerprint: str
     notice: str | None
     validation: dict[str, JsonValue]
+    # The fingerprints of the bundle's two parts, and the engine's version. A case of format 1 or 2 has none of these.
+    tracker: str | None = None
+    skill: str | None = None
+    engine: int | None = None
 
     @classmethod
     def of(cls, bundle: Bundle) -> "ModelRecord":
         manifest = bundle.manifest
         notice = SIMULATION_NOTICE if manifest.skill and manifest.skill.simulated else None
         validation = {name: figures for name, figures in manifest.validation.items() if not name.startswith("export")}
-        return cls(name=bundle.name, fingerprint=bundle.fingerprint, notice=notice, validation=validation)
+        return cls(
+            name=bundle.name,
+            fingerprint=bundle.fingerprint,
+            notice=notice,
+            validation=validation,
+            tracker=bundle.tracker_fingerprint,
+            skill=bundle.skill_fingerprint,
+            engine=ENGINE_VERSION,
+        )
 
 
 class Part(Section):
@@ -48,7 +61,7 @@ class Part(Section):
 
 
 class Header(Section):
-    format_version: Literal[1, 2] = FORMAT_VERSION
+    format_version: Literal[1, 2, 3] = FORMAT_VERSION
     id: str
     started: str
     source: str

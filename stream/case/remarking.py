@@ -1,6 +1,7 @@
 """Moves a stored case's marks, and works its numbers out again from the stored track."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ from ..bundle import Networks, open_bundle
 from ..engine import summary
 from ..engine.marks import Marks
 from ..errors import InputError
+from ..files import locked, replacing
 from .job import checked_marks
+from .provenance import made_by
 from .reader import check_whole, open_case, read_header, read_marks, reading, summarise_folder
 from .record import MARKS, SUMMARY, Case, Header
 from .tables import track_end_s
-from .writer import portable, write_record
+from .writer import portable, record_bytes
 
 NO_BUNDLE = "the bundle that analysed this case is not at hand; name it with --model"
 
@@ -20,21 +23,29 @@ NO_BUNDLE = "the bundle that analysed this case is not at hand; name it with --m
 def mark_case(folder: str | Path, segments: Sequence[dict[str, Any]], model: str | Path | None = None) -> Case:
     """Replace a finished case's segments, each given as `start_s` and `end_s`, with `surgeon` and `date` if known."""
     folder = Path(folder)
-    end_s, old = markable_s(folder), read_marks(folder)
-    return _store(folder, checked_marks(str(folder), segments, end_s, surgeon=old.surgeon, date=old.date), model)
+    with _changing(folder) as (old, end_s):
+        return _store(folder, checked_marks(str(folder), segments, end_s, surgeon=old.surgeon, date=old.date), model)
 
 
 def change_marks(folder: Path, changes: dict[str, Any], number: int | None, model: str | None) -> Case:
     """Of one segment, by its number from 1, which a case with only one does not need. The rest stays."""
-    end_s, old = markable_s(folder), read_marks(folder)
-    whose, segments = {"surgeon": old.surgeon, "date": old.date}, [dict(mark) for mark in old.segments]
-    if not segments and not changes.keys() & {"start_s", "end_s"}:
-        return _store(folder, checked_marks(str(folder), [], end_s, **whose | changes), model)
-    segments = segments or [{"start_s": 0, "end_s": end_s, **whose}]
-    if (number is None and len(segments) > 1) or (number or 1) > len(segments):
-        raise InputError(f"{folder}: say which segment with --segment, from 1 to {len(segments)}")
-    segments[(number or 1) - 1] |= changes
-    return _store(folder, checked_marks(str(folder), segments, end_s, **whose), model)
+    with _changing(folder) as (old, end_s):
+        whose, segments = {"surgeon": old.surgeon, "date": old.date}, [dict(mark) for mark in old.segments]
+        if not segments and not changes.keys() & {"start_s", "end_s"}:
+            return _store(folder, checked_marks(str(folder), [], end_s, **whose | changes), model)
+        segments = segments or [{"start_s": 0, "end_s": end_s, **whose}]
+        if (number is None and len(segments) > 1) or (number or 1) > len(segments):
+            raise InputError(f"{folder}: say which segment with --segment, from 1 to {len(segments)}")
+        segments[(number or 1) - 1] |= changes
+        return _store(folder, checked_marks(str(folder), segments, end_s, **whose), model)
+
+
+@contextmanager
+def _changing(folder: Path) -> Iterator[tuple[Marks, float]]:
+    """The case's marks and how far they may reach, while no other command can change them."""
+    read_header(folder)  # Refuses a folder that is no case, before a lock is put in it.
+    with locked(folder / MARKS):
+        yield read_marks(folder), markable_s(folder)
 
 
 def markable_s(folder: Path) -> float:
@@ -47,13 +58,11 @@ def markable_s(folder: Path) -> float:
 
 def _store(folder: Path, marks: Marks, model: str | Path | None) -> Case:
     case = scored_case(folder, model, marks)
-    try:
-        write_record(folder / MARKS, marks.model_dump())
+    with replacing(folder / MARKS, folder / SUMMARY, private=True) as (marks_draft, summary_draft):
+        marks_draft.write_bytes(record_bytes(marks.model_dump()))
         # One without a summary may still be running, and must not be frozen as it stands now.
         if (folder / SUMMARY).exists():
-            write_record(folder / SUMMARY, portable(case))
-    except OSError as error:
-        raise InputError(f"{folder}: the marks cannot be saved: {error.strerror}") from None
+            summary_draft.write_bytes(record_bytes(portable(case)))
     return case
 
 
@@ -78,7 +87,7 @@ def _networks(header: Header, model: str | Path | None) -> Networks | str:
         if model:
             raise
         return NO_BUNDLE
-    if bundle.fingerprint == header.model.fingerprint:
+    if made_by(header, bundle):
         return Networks(bundle, "cpu")
     if model:
         raise InputError(f"{model}: not the bundle that analysed this case ({header.model.fingerprint})")

@@ -1,5 +1,6 @@
 """One case from its first frame to its summary: the engine, joined to a case folder. Live and batch share it."""
 
+import logging
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,8 +14,10 @@ from ..engine.summary import Segment
 from ..engine.track import TrackedFrame
 from ..engine.windows import Window
 from .reader import bare_case, is_case, summarise_folder
-from .record import Case, FrameCounts, Latency
+from .record import COMPLETE, STOPPED, Case, FrameCounts, Latency
 from .writer import CaseWriter
+
+log = logging.getLogger(__name__)
 
 
 class CaseRun:
@@ -30,6 +33,8 @@ class CaseRun:
         self._started = self._last_added = time.perf_counter()
         self.set_marks(marks)
         writer.save()
+        header = writer.header
+        log.info("Case %s runs with bundle %s on %s.", header.id, header.model.fingerprint, header.provider)
 
     def add(self, arrival: Arrival, percept: Percept) -> tuple[TrackedFrame, Window | None]:
         """Store the frame. Returns its result, and the window that ends at it, if one does."""
@@ -84,6 +89,9 @@ class CaseRun:
         case = self._summary(marks)
         case["ended"], case["latency_ms"] = ended, latency_ms
         case["fps"] = round(self._added / (self._last_added - self._started), 2) if self._added else None
+        # Any other ending is an error's text, which names the file.
+        how = ended if ended in (COMPLETE, STOPPED) else "with an error"
+        log.info("Case %s ended (%s) at %s fps. Frames: %s", case["id"], how, case["fps"], case["frames"])
         if not self.writer.fault:
             self.writer.set_summary(case)
         if self.writer.fault:

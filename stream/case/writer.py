@@ -4,21 +4,26 @@ import contextlib
 import csv
 import io
 import json
+import logging
 import os
 import re
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from ..engine.marks import Marks
 from ..engine.scoring import Clip
 from ..engine.track import COLUMNS, TrackedFrame
-from ..errors import InputError
+from ..errors import InputError, SaveError
+from ..files import make_private_folder, write_whole
+from ..files.permissions import private_file_mode
 from .reader import read_header, reading
 from .record import CLIPS, DROPS, FRAMES, HEADER, MARKS, SUMMARY, Case, Header
 from .tables import count_rows, last_rows
+
+log = logging.getLogger(__name__)
 
 _DIGITS = {"frame": ".0f", "time_s": ".6f"}
 _ROW = ",".join(f"%{_DIGITS.get(name, '.0f' if name.endswith('_id') else '.6g')}" for name in COLUMNS) + "\n"
@@ -83,15 +88,18 @@ class CaseWriter:
                 self.folder = self.folder or new_folder(self._out, self._name)
                 # Before the header, so that a folder which has one has its tables too.
                 for name in _HEADINGS.keys() - self._tables.keys():
-                    self._tables[name] = io.FileIO(self.folder / name, "ab")
+                    self._tables[name] = io.FileIO(self.folder / name, "ab", opener=_open_private)
                 for name, record in list(self._unsaved_records.items()):
-                    write_record(self.folder / name, record)
+                    # Waiting for the disk here would hold up the frames.
+                    write_whole(self.folder / name, record_bytes(record), private=True, durable=False)
                     del self._unsaved_records[name]
                 for name, lines in self._unsaved_lines.items():
                     while lines:
                         del lines[: self._tables[name].write(lines)]
                 self.fault = self.fault if self._has_given_up else None
-            except OSError as error:
+            except (OSError, SaveError) as error:
+                if not self.fault:
+                    log.error("Case %s cannot be saved.", self.header.id, exc_info=True)
                 self.fault, self._retry_at = error.strerror or type(error).__name__, time.monotonic() + RETRY_S
                 self._has_given_up |= sum(map(len, self._unsaved_lines.values())) > MAX_UNSAVED_BYTES
 
@@ -130,26 +138,12 @@ def portable(case: Case) -> dict[str, Any]:
     return {**case, "folder": None}
 
 
-def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    write_whole(path, json.dumps(record, indent=2, allow_nan=False, default=str).encode() + b"\n")
+def record_bytes(record: Mapping[str, Any]) -> bytes:
+    return json.dumps(record, indent=2, allow_nan=False, default=str).encode() + b"\n"
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    with replacing(path) as partial:
-        partial.write_bytes(content)
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Where to write the new content, if there is any. The old stays until all of that is written."""
-    partial = path.with_name(f"{path.name}.partial")
-    partial.unlink(missing_ok=True)  # What a crash left must not pass for new.
-    try:
-        yield partial
-        if partial.exists():
-            partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, private_file_mode())
 
 
 def _csv_line(cells: Iterable[object]) -> bytes:
@@ -164,14 +158,18 @@ def _cut_unfinished_line(path: Path) -> int:
         return table.truncate(start + table.read().rfind(b"\n") + 1)
 
 
+def folder_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "case"
+
+
 def new_folder(out: Path, name: str) -> Path:
     """Never one that exists: a second run of the same video gets a number."""
-    name = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "case"
+    name = folder_name(name)
     folder, attempt = out / name, 1
-    out.mkdir(parents=True, exist_ok=True)
+    make_private_folder(out)
     while True:
         with contextlib.suppress(FileExistsError):
-            folder.mkdir()
+            make_private_folder(folder, exist_ok=False)
             return folder
         attempt += 1
         folder = out / f"{name}-{attempt}"

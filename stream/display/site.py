@@ -1,5 +1,6 @@
-"""A web application that only its own page can reach: on loopback, or elsewhere with a token."""
+"""A web application that only its own page can reach, with the token in the address that Rhexis prints."""
 
+import logging
 import os
 import secrets
 import socket
@@ -13,6 +14,9 @@ from urllib.parse import quote
 from aiohttp import web
 
 from ..errors import InputError
+from ..log import log_file
+
+log = logging.getLogger(__name__)
 
 CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 HEADERS = {
@@ -40,13 +44,14 @@ class Site:
         except OSError as error:
             raise InputError(f"--port {port}{f' --host {host}' * (host != LOOPBACK)}: {error.strerror}") from None
         address, self._port = self.listener.getsockname()
-        self._names, self._token = {"localhost", host.lower()}, os.environ.get("RHEXIS_TOKEN")
-        if self._token is not None and len(self._token) < SHORTEST_TOKEN:
+        self._names = {"localhost", host.lower()}
+        # Even on loopback, since every user of this machine can reach that.
+        self._token = os.environ.get("RHEXIS_TOKEN", secrets.token_urlsafe(SHORTEST_TOKEN))
+        if len(self._token) < SHORTEST_TOKEN:
             raise InputError(f"RHEXIS_TOKEN: expected {SHORTEST_TOKEN} characters or more")
         if not ip_address(address).is_loopback:
-            self._token = self._token or secrets.token_urlsafe(SHORTEST_TOKEN)
             self._names |= {name := socket.gethostname().lower(), f"{name}.local"}
-        rest = f":{self._port}/" + (f"?token={quote(self._token, safe='')}" if self._token else "")
+        rest = f":{self._port}/?token={quote(self._token, safe='')}"
         names = (socket.gethostname(), LOOPBACK) if ip_address(address).is_unspecified else (host, host)
         self.url, self.local_url = (f"http://{name}{rest}" for name in names)
 
@@ -60,15 +65,24 @@ class Site:
         ) -> web.StreamResponse:
             if not self._is_from_own_page(request):
                 raise web.HTTPForbidden(text="Open the address that Rhexis printed when it started.")
-            token = request.query.get("token", request.cookies.get(cookie, ""))
-            if self._token and not secrets.compare_digest(token.encode(errors="replace"), self._token.encode()):
-                raise web.HTTPForbidden(text="Open the whole address that Rhexis printed, with its token.")
+            # A tab from an earlier run has an old token in its address, and may have the new one in its cookie.
+            offered = request.query.get("token", ""), request.cookies.get(cookie, "")
+            if not any(secrets.compare_digest(one.encode(errors="replace"), self._token.encode()) for one in offered):
+                raise web.HTTPForbidden(
+                    text="Open the whole address that Rhexis printed, with its token, in a new tab."
+                )
             try:
                 response = await handler(request)
             except InputError as error:
+                log.info("A page's request was refused.", exc_info=True)
                 raise web.HTTPBadRequest(text=str(error).encode(errors="replace").decode()) from None
-            if self._token and "token" in request.query and not response.prepared:
-                response.set_cookie(cookie, token, httponly=True, samesite="Strict")
+            except (web.HTTPException, ConnectionError):
+                raise
+            except Exception:
+                log.exception("A page's request failed.")
+                raise web.HTTPInternalServerError(text=f"Rhexis failed. The details are in {log_file()}.") from None
+            if "token" in request.query and not response.prepared:
+                response.set_cookie(cookie, self._token, httponly=True, samesite="Strict")
             return response
 
         async def file(request: web.Request) -> web.Response:

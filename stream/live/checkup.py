@@ -17,6 +17,8 @@ from ..engine.letterbox import letterbox
 from ..engine.measures import MIN_FRAME_RATE
 from ..engine.scoring import score_window
 from ..errors import InputError
+from ..files import write_output
+from ..files.permissions import private_file_mode
 from ..video import Frame, read_frames, read_live, redact
 from .preview import preview_jpeg
 from .rolling import REFRESH_S
@@ -109,4 +111,4 @@ def write_snapshot(path: Path, whole: Frame, picture: PictureSettings) -> None:
         bgr[y], bgr[:, x] = 200, 200
         for corner in ((x + 3, 16), (3, y - 4)):
             cv2.putText(bgr, f"0.{tenth}", corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
-    path.write_bytes(cv2.imencode(".png", bgr)[1].tobytes())
+    write_output(path, cv2.imencode(".png", bgr)[1].tobytes(), only_new=True, mode=private_file_mode())

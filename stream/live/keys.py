@@ -1,6 +1,5 @@
 """The CURVE keys by which a capture machine and its monitor know each other, and hide the video between them."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,6 +10,8 @@ from zmq.utils import z85
 
 from ...configs import Section
 from ..errors import InputError
+from ..files import check_replaceable, writing_outputs
+from ..files.permissions import OWNER_ONLY_FILE_MODE
 from ..versioned import read_record
 
 Role = Literal["capture", "monitor"]
@@ -43,12 +44,11 @@ def write_keys(folder: Path) -> list[Path]:
     """A file for each machine, which only its owner can read."""
     roles: tuple[Role, Role] = "capture", "monitor"
     paths, pairs = [folder / f"{role}.key" for role in roles], [list(map(_hex, zmq.curve_keypair())) for _ in roles]
-    if any(path.exists() for path in paths):
-        raise InputError(f"{folder}: holds keys already; delete them first, or name another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    for role, path, (public, secret), (peer, _) in zip(roles, paths, pairs, reversed(pairs), strict=True):
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            file.write(Keys(role=role, public=public, secret=secret, peer=peer).model_dump_json(indent=2) + "\n")
+    check_replaceable(*paths, only_new=True, remedy="The folder holds keys already; delete them, or name another.")
+    with writing_outputs(*paths, only_new=True, mode=OWNER_ONLY_FILE_MODE) as drafts:
+        for role, draft, (public, secret), (peer, _) in zip(roles, drafts, pairs, reversed(pairs), strict=True):
+            keys = Keys(role=role, public=public, secret=secret, peer=peer)
+            draft.write_text(keys.model_dump_json(indent=2) + "\n", "utf-8")
     return paths
 
 

@@ -5,16 +5,20 @@ The end of standard input is the order to stop, so a child also stops when its s
 
 import contextlib
 import json
+import logging
 import os
 import sys
 import threading
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable
 from typing import IO, Generic, TypeVar
 
 from pydantic import BaseModel
+
+from ..log import start_log
+
+log = logging.getLogger(__name__)
 
 Order = TypeVar("Order", bound=BaseModel)
 BEAT_S = 0.1
@@ -88,11 +92,12 @@ class Tie(Generic[Order]):
 
 
 def run_child(kind: type[Order], main: Callable[[Tie[Order]], None]) -> None:
+    start_log()
     tie = Tie(kind)
     try:
         main(tie)
     except Exception:
-        traceback.print_exc()
+        log.exception("A process of the monitor failed.")
     finally:
         tie.reports.close(wait_s=1)
         # Without waiting for threads, which may be blocked in FFmpeg or on standard input.

@@ -1,5 +1,6 @@
 """Keeps a live case's video in its folder. Nothing that goes wrong here holds up a frame."""
 
+import logging
 import shutil
 import threading
 import time
@@ -10,9 +11,12 @@ from pathlib import Path
 import av.error
 
 from ..case.record import RECORDING
+from ..files import create_private_file, make_private_folder
 from ..video import Frame
 from ..video.writing import VideoWriter
 from .wire import Stamp
+
+log = logging.getLogger(__name__)
 
 WAITING_FRAMES = 24
 # The case's own tables matter more than its video, and this is half a day of them.
@@ -63,6 +67,8 @@ class Recorder:
             try:
                 following = self._record(*following)
             except (OSError, av.error.FFmpegError) as error:
+                if not self._fault:
+                    log.error("The recording has stopped.", exc_info=True)
                 self._fault = error.strerror or type(error).__name__
                 time.sleep(RETRY_S)
                 following = self._next()
@@ -70,9 +76,11 @@ class Recorder:
     def _record(self, start: Stamp, first: Frame) -> tuple[Stamp, Frame] | None:
         """One file. Returns the frame that begins the next."""
         folder = self._out / self._folders[start.case]
-        folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self._out)
+        make_private_folder(folder)
         _check_room(folder)
         path = folder / RECORDING.format(start_ms=round(1000 * start.time_s))
+        create_private_file(path)
         following, checked_s = (start, first), start.time_s
         try:
             with VideoWriter(path, first, survives_crash=True) as video:

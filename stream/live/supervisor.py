@@ -1,5 +1,6 @@
 """Starts the capture and inference processes, keeps them running, feeds the displays, and ends them all in order."""
 
+import logging
 import secrets
 import threading
 import time
@@ -19,6 +20,8 @@ from .plan import Plan, RemoteSource
 from .view import QUEUED_VIEWS
 from .wire import SILENT_S, Health
 
+log = logging.getLogger(__name__)
+
 # Leaves time to exit within 2 s of Ctrl-C. A case that is not summarised by then is still readable.
 STOP_DEADLINE_S = 1.3
 # A file that kills a process this often at one place always will.
@@ -33,7 +36,7 @@ class Outcome:
     case: Case | None = None
     unsummarised: dict[int, Path] = field(default_factory=dict)
     error: str | None = None
-    crashed: bool = False
+    crashed: bool = False  # the error is the machine's or Rhexis's own, and not the input's
 
 
 class Displays(Protocol):
@@ -154,6 +157,7 @@ class Supervisor:
             outcome.unsummarised.pop(number, None)
             if report.unsaved and number == self._controls.case:
                 outcome.error = f"{self._plan.out}: the case cannot be saved: {report.unsaved}"
+                outcome.crashed = True
             if number < self._controls.case:
                 self._displays.case_ended(case)
             else:
@@ -163,6 +167,7 @@ class Supervisor:
         broken = next((child for child in children if child.fault), None)
         if broken is None or self._outcome.error:
             return
+        log.warning("After %d frames, %s.", self._latest.analysed, broken.fault)
         self._failures_at = [*self._failures_at[1 - FILE_ATTEMPTS :], self._latest.analysed]
         is_hopeless = self._failures_at == [self._latest.analysed] * FILE_ATTEMPTS
         if is_hopeless and (self._plan.file or not self._latest.address):

@@ -1,9 +1,10 @@
 """The one reader: any file, still or live source becomes upright, square-pixel frames with true times."""
 
-from .files import SAME_TIME_S, VIDEO_SUFFIXES, duration_s, length_s, read_frame_near, read_frames, read_image, video_id
+from ..redaction import redact
+from .files import SAME_TIME_S, VIDEO_SUFFIXES, duration_s, length_s, read_frame_near, read_frames, read_image
 from .frame import Frame
+from .identity import same_video, video_id
 from .live import check_live_source, read_live
-from .redaction import redact
 
 __all__ = [
     "SAME_TIME_S",
@@ -17,5 +18,6 @@ __all__ = [
     "read_image",
     "read_live",
     "redact",
+    "same_video",
     "video_id",
 ]

@@ -1,12 +1,10 @@
 """Reading videos and stills from files."""
 
-import hashlib
 import math
 import os
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import av
 from av import VideoStream
@@ -85,12 +83,6 @@ def length_s(path: str | os.PathLike[str]) -> float:
     with _pictures(path, (duration_s(path) or 0) - 1, WHOLE_PICTURE) as pictures:
         (last,) = deque(pictures, maxlen=1)
     return round(last.time_s + last.interval_s, 6)
-
-
-def video_id(path: Path) -> str:
-    """Tells videos apart by content, since a file can be renamed, and its name may be a patient's."""
-    with path.open("rb") as file:
-        return "video-" + hashlib.sha256(file.read(1 << 20) + str(path.stat().st_size).encode()).hexdigest()[:8]
 
 
 @contextmanager

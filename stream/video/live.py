@@ -12,11 +12,11 @@ from av.container import InputContainer
 
 from ...configs import WHOLE_PICTURE, CaptureSettings, PictureSettings
 from ..errors import InputError
+from ..redaction import redact
 from .decoding import Decoded, Decoder
 from .devices import open_device
 from .filtering import upright_frames
 from .frame import Frame
-from .redaction import redact
 from .refusal import Refusal
 from .streams import FOLLOW_RENUMBERED_STREAMS, read_packets, tells_time, video_stream
 from .timeline import place_in_time

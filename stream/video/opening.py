@@ -13,7 +13,7 @@ from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 
 from ..errors import InputError
-from .redaction import redact
+from ..redaction import redact
 from .refusal import Refusal
 from .streams import FOLLOW_RENUMBERED_STREAMS
 

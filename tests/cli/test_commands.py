@@ -34,7 +34,7 @@ def test_analyze_goes_on_past_a_bad_file_and_overwrites_no_case(rhexis, clip, tm
     assert result.returncode == 2
     assert "broken.mp4" in result.stderr and "empty" in result.stderr
     assert [json.loads(line)["frames"]["analysed"] for line in result.stdout.splitlines()] == [270, 270]
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["CASE", "CASE-2", "all-cases.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["CASE", "CASE-2", "all-cases.csv"]
 
 
 @pytest.mark.parametrize("command", ["replay", "analyze", "detect", "live"])

@@ -6,6 +6,7 @@ import signal
 import urllib.error
 import urllib.request
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -80,7 +81,9 @@ def test_corrections_by_mouse_and_keys_survive_a_kill_and_reach_training(page, r
 
     page.keyboard.press("Enter")
     expect(page.locator("#saving")).to_contain_text("Not saved")
-    process, _ = serve(rhexis, clip, "--frames", 7, "--port", url.rsplit(":", 1)[1].strip("/"))
+    process, url = serve(rhexis, clip, "--frames", 7, "--port", urlsplit(url).port)
+    expect(page.locator("#saving")).to_contain_text("in a new tab")
+    page.request.get(url)  # as the tab does that a new run opens, which shares this one's cookies
     expect(page.locator("#saving")).to_have_text("Saved")
     process.send_signal(signal.SIGINT)
     assert "2 of 7 frames checked" in process.communicate(timeout=10)[1]
@@ -100,11 +103,26 @@ def test_the_server_takes_only_sound_marks_from_its_own_page(rhexis, clip, tmp_p
         (image, sound | {"limbus": [0, 0, float("nan"), 1, 0]}, {}, 400),
         ("labels.json", sound, {}, 404),
     ]:
-        request = urllib.request.Request(f"{url}frames/{name}", json.dumps(marks).encode(), headers, method="PUT")
+        request = urllib.request.Request(
+            url.replace("/?", f"/frames/{name}?"), json.dumps(marks).encode(), headers, method="PUT"
+        )
         with pytest.raises(urllib.error.HTTPError, match=str(status)):
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
     assert (tmp_path / "labels" / "labels.json").read_bytes() == stored
     assert "no frame has been checked" in rhexis.refusal("train", "tips", "labels", "--out", "run")
+
+
+def test_a_video_that_an_earlier_release_labelled_keeps_its_id_and_its_frames(rhexis, short_clip, tmp_path):
+    serve(rhexis, short_clip, "--frames", 1)[0].kill()
+    (first,) = read_labels(tmp_path / "labels").frames
+    newer = shutil.copytree(tmp_path / "labels", tmp_path / "newer")
+    file = tmp_path / "labels/labels.json"
+    file.write_text(file.read_text().replace(f'"video": "{first.video}"', '"video": "video-14b4756b"'))
+    serve(rhexis, short_clip, "--frames", 2)
+    assert [frame.video for frame in read_labels(tmp_path / "labels").frames] == ["video-14b4756b"] * 2
+    for labels in (file, newer / "labels.json"):
+        labels.write_text(labels.read_text().replace("proposed", "checked"))
+    assert {one.surgery for one in read_labelled([file.parent, newer], [], False).training} == {"video-14b4756b"}
 
 
 def test_bad_input_leaves_no_folder(rhexis, clip, tmp_path):

@@ -21,9 +21,12 @@ class Running:
         self.cases, self.facts, self.view, self.viewed_at, self.errors = rhexis.folder / "cases", {}, None, 0, ""
         threading.Thread(target=asyncio.run, args=(self._watch(),), daemon=True).start()
 
+    def route(self, name):
+        return self.url.replace("/?", f"/{name}?")
+
     async def _watch(self):
         with contextlib.suppress(aiohttp.ClientError, ConnectionError):
-            async with aiohttp.ClientSession() as client, client.ws_connect(self.url + "views") as feed:
+            async with aiohttp.ClientSession() as client, client.ws_connect(self.route("views")) as feed:
                 async for message in feed:
                     if isinstance(message.data, str):
                         self.facts = json.loads(message.data)
@@ -44,7 +47,7 @@ class Running:
     def command(self, do, **details):
         """Returns the refusal, if there is one."""
         try:
-            urlopen(self.url + "commands", json.dumps({"do": do, **details}).encode()).close()
+            urlopen(self.route("commands"), json.dumps({"do": do, **details}).encode()).close()
         except HTTPError as refusal:
             return refusal.read().decode()
         return None

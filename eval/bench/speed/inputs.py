@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 
-from ....stream.case.writer import replacing
+from ....stream.files import replacing
 from ...phantom.scene import Phantom
 from ...phantom.video import BT601
 from .rig import Rig
@@ -34,7 +34,7 @@ def video(rig: Rig, name: str = "480p", seconds: int = 10, seed: int = SEED) -> 
     (width, height), megabits = FORMATS[name]
     is_interlaced, drawn = name.endswith("i"), pictures(name, seconds, seed)
     options = {"preset": "superfast", "b": f"{megabits}M", "g": "60", "x264-params": "tff=1" * is_interlaced}
-    with replacing(path) as draft, av.open(str(draft), "w", "mp4") as container:
+    with replacing(path) as (draft,), av.open(str(draft), "w", "mp4") as container:
         stream = container.add_stream("libx264", FPS / (1 + is_interlaced), options)
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.width, stream.codec_context.height, stream.codec_context.colorspace = width, height, BT601
@@ -49,7 +49,7 @@ def video(rig: Rig, name: str = "480p", seconds: int = 10, seed: int = SEED) -> 
 def looped(rig: Rig, minutes: int) -> Path:
     """Ten seconds at 480p, over and over."""
     if not (path := rig.folder / f"480p-{minutes}min.mp4").exists():
-        with av.open(str(video(rig))) as source, replacing(path) as draft, av.open(str(draft), "w", "mp4") as target:
+        with av.open(str(video(rig))) as source, replacing(path) as (draft,), av.open(str(draft), "w", "mp4") as target:
             stream, length = target.add_stream_from_template(source.streams.video[0]), source.streams.video[0].duration
             for lap in range(6 * minutes):
                 source.seek(0)

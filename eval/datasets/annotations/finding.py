@@ -9,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ....stream import InputError
+from ....stream.video.identity import short_id
 from ...label.store import LABELS, read_labels
 from .cadis import read_cadis
 from .coco import is_coco, read_coco
@@ -46,6 +47,11 @@ def find_labels(paths: Iterable[Path]) -> Found:
         if not found:
             raise InputError(f"{given}: holds no labels; expected {FORMATS}")
         pictures += found
+    # A video that was labelled both before and after its id grew longer is still one surgery.
+    surgeries = {picture.surgery for picture in pictures}
+    for picture in pictures:
+        if short_id(picture.surgery) in surgeries:
+            picture.surgery = short_id(picture.surgery)
     labelled = _merged([picture for picture in pictures if not picture.is_blank])
     # Or every instrument in its pictures would be learnt as no instrument.
     if blind := [p for p in labelled if not (p.has_points or p.has_instruments or p.class_mask or p.image in listed)]:

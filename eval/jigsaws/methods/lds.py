@@ -4,9 +4,10 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from ....configs import JigsawsSettings
+from ...parallel import in_parallel
 from ..sequences import dynamics
 from ..splits import Clip
 from .kernels import KernelMachine
@@ -25,7 +26,7 @@ class Lds(KernelMachine):
         rhos = settings.rho if settings.lds_distance == "binet-cauchy" else (1.0,)
         keys = list(product(settings.lds_units, rhos))
         jobs = (delayed(_distances)([_in_units(clip, units) for clip in clips], rho, settings) for units, rho in keys)
-        tables = sources.progress.track(Parallel(-1, return_as="generator")(jobs), len(keys), description="distances")
+        tables = sources.progress.track(in_parallel(jobs), len(keys), description="distances")
         return {clip.key: at for at, clip in enumerate(clips)}, dict(zip(keys, tables, strict=True))
 
     @classmethod

@@ -1,14 +1,14 @@
 """A folder of results: a file for each run, and one page of all that it holds."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from ....stream import InputError
-from ....stream.case.writer import write_whole
-from ...debrief.pages import write_page
+from ....stream.files import check_replaceable, write_output
+from ...debrief.pages import page_bytes
 from ..benchmark import Run
 from ..dataset import TASKS
 from ..methods import METHODS
@@ -20,29 +20,27 @@ PAGE, RUNS = "report.html", "results"
 Record = dict[str, Any]
 
 
-def claim(out: Path) -> None:
-    """Before any work. An earlier benchmark's page will be replaced, but nobody else's."""
-    if (out / PAGE).exists() and not _stored(out):
-        raise InputError(f"{out / PAGE}: exists, and is no benchmark's; choose another folder")
-    (out / RUNS).mkdir(parents=True, exist_ok=True)
+def claim(out: Path, runs: Iterable[Run]) -> None:
+    """Refuse, before any work, a folder in which these runs would replace somebody's file."""
+    check_replaceable(out / PAGE, *(_path(out, run) for run in runs))
 
 
 def save(out: Path, record: Record) -> None:
-    write_whole(_path(out, Run(*(record[key] for key in Run._fields))), json.dumps(record, allow_nan=False).encode())
+    write_output(_path(out, Run(*(record[key] for key in Run._fields))), json.dumps(record, allow_nan=False).encode())
 
 
 def write_report(out: Path) -> Path:
     records = _stored(out)
     tasks = [(task, _problems(list(own))) for task, own in groupby(records, lambda one: one["task"])]
     settings = list({json.dumps(one["settings"]): one["settings"] for one in records}.values())
-    write_page(
-        out / PAGE,
+    page = page_bytes(
         "jigsaws.html",
         Path(__file__).parent / "templates",
         tasks=tasks,
         settings=settings,
         regression=REGRESSION,
     )
+    write_output(out / PAGE, page)
     return out / PAGE
 
 

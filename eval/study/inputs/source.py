@@ -13,13 +13,15 @@ import numpy as np
 
 from ....configs import AttentionSettings
 from ....stream import Frame, InputError
+from ....stream.code_version import code_digest
 from ....stream.engine.letterbox import letterbox
 from ....stream.engine.windows import Sampler
 from ...archive.cohort import Sample
 from ...datasets.labelled import digest
 
-# Raise it with any change to what a cached file holds for the same settings.
-CACHE_VERSION = 2, version("rhexis")
+# A cache is not reused after a change to any of these, since its results might then differ.
+CODE = "configs", "stream", "models", "eval"
+LIBRARIES = "av", "numpy", "opencv-python-headless", "scikit-learn", "scipy", "torch"
 Arrays = dict[str, Any]
 
 
@@ -55,7 +57,7 @@ class Cache:
     clock: AttentionSettings
 
     def path(self, *made_of: object) -> Path:
-        return self.folder / f"{digest([CACHE_VERSION, *made_of])}.npz"
+        return self.folder / f"{digest([_software(), *made_of])}.npz"
 
     def entry(self, source: Source, sample: Sample) -> Path:
         footage = sample.content, sample.start_s, sample.end_s, sample.footage.picture
@@ -97,6 +99,11 @@ class Cache:
             yield frame.time
         if frame is None:
             raise InputError(f"{sample.name}: there is no frame between its start and end")
+
+
+@cache
+def _software() -> tuple[str, ...]:
+    return code_digest(*CODE), *map(version, LIBRARIES)
 
 
 def bulk_of(entry: Path) -> Path:

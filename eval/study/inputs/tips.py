@@ -68,7 +68,7 @@ class TrackedSource(TipSource):
 
     @property
     def settings(self) -> object:
-        return super().settings, self.bundle.tracker, self.bundle.fingerprint
+        return super().settings, self.bundle.tracker_fingerprint
 
     def reader(self, sample: Sample, bulk: Path) -> Reader:
         tracker_only = replace(self.bundle, manifest=self.bundle.manifest.model_copy(update={"skill": None}))

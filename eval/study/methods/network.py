@@ -15,7 +15,7 @@ from torch.optim.lr_scheduler import OneCycleLR, ReduceLROnPlateau
 
 from ....configs import Recipe
 from ....stream import InputError
-from ....stream.case.writer import replacing
+from ....stream.files import replacing
 from .method import Method, Rated
 
 CHECKPOINT_EVERY_S = 30.0
@@ -90,7 +90,7 @@ class NetworkMethod(Method):
                 parts["plateau"].step(verdict[1])
             done["epochs"] = epoch + 1
             if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_EVERY_S:
-                with replacing(checkpoint) as draft:
+                with replacing(checkpoint) as (draft,):
                     torch.save({name: part.state_dict() for name, part in parts.items()} | {"done": done}, draft)
                 saved_at = time.monotonic()
         if done["best"]:

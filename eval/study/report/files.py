@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from ....configs import STUDY_SECTIONS
-from ....stream import InputError
-from ....stream.case.writer import write_whole
+from ....stream.code_version import PACKAGES, code_digest
+from ....stream.files import writing_outputs
 from ...archive.ratings import CONSENSUS
-from ...archive.sheet import write_table
-from ...debrief.pages import write_page
+from ...archive.sheet import table_bytes
+from ...debrief.pages import page_bytes
 from ..folds import PAPER
 from ..questions import TARGET_NAMES
 from ..statistics.proportions import accuracies, against_rest, mean_recall
@@ -33,12 +33,8 @@ COLUMNS = (
 LIBRARIES = "rhexis", "torch", "scikit-learn", "scipy", "numpy", "av", "opencv-python-headless"
 
 
-def claim(out: Path) -> None:
-    """Before any work. An earlier study's files will be replaced, but nobody else's."""
-    if (taken := [name for name in (PAGE, PREDICTIONS) if (out / name).exists()]) and not (out / RECORD).exists():
-        raise InputError(f"{out / taken[0]}: exists, and is no study's; choose another folder")
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out}: not a folder")
+def study_files(out: Path) -> list[Path]:
+    return [out / name for name in (PAGE, PREDICTIONS, RECORD)]
 
 
 def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits: list[str]) -> Path:
@@ -47,8 +43,9 @@ def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits
     run = {
         "settings": supplies.settings.model_dump(mode="json", include={*STUDY_SECTIONS, "tcn", "measures"})
         | {"picture": supplies.settings.picture.model_dump(mode="json")},
-        "trackers": {tracker.name: tracker.fingerprint for tracker in supplies.trackers},
+        "trackers": {tracker.name: tracker.tracker_fingerprint for tracker in supplies.trackers},
         "pretrained_sha256": supplies.frames.weights_digest or None,
+        "code": code_digest(*PACKAGES),
         "device": supplies.bench.device,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
     }
@@ -60,11 +57,7 @@ def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits
         "agreement": [vars(one) for one in cohort.agreements],
         **run,
     }
-    out.mkdir(parents=True, exist_ok=True)
-    write_whole(out / RECORD, json.dumps(record, indent=2, allow_nan=False).encode())
-    write_table(out / PREDICTIONS, [row for result in results for row in _predictions(result)], COLUMNS)
-    write_page(
-        out / PAGE,
+    page = page_bytes(
         "study.html",
         Path(__file__).parent / "templates",
         cohort=cohort,
@@ -77,6 +70,10 @@ def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits
         run=run,
         **head,
     )
+    with writing_outputs(*study_files(out)) as (page_draft, predictions_draft, record_draft):
+        page_draft.write_bytes(page)
+        predictions_draft.write_bytes(table_bytes([row for result in results for row in _predictions(result)], COLUMNS))
+        record_draft.write_bytes(json.dumps(record, indent=2, allow_nan=False).encode())
     return out / PAGE
 
 

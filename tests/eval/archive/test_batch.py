@@ -6,13 +6,18 @@ import os
 import shutil
 import signal
 import socket
+from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 
+import av
 import psutil
 import pytest
 
+from rhexis.eval.archive.workers import local_processes
+from rhexis.eval.debrief.attempts import gather
 from rhexis.eval.phantom.video import write_video
 from rhexis.stream import analyze, mark_case, read_frames
+from rhexis.stream.bundle.folder import SHIPPED
 
 
 @pytest.fixture
@@ -56,14 +61,56 @@ def test_a_rerun_analyses_only_what_is_new_changed_or_damaged(rhexis, videos, tm
     assert [new == old for new, old in zip(second, first, strict=True)] == [True, False, False]
     assert ids() == second
     (tmp_path / "wide.toml").write_text("measures.limbus_mm = 12")
+    manifest = shutil.copytree(SHIPPED / "default", tmp_path / "strict") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"tip_threshold": 0.45', '"tip_threshold": 0.95'))
+    assert rhexis.json("analyze", "videos/c.mp4", "--model", "strict")[0]["id"] not in second
     for options in (["--again"], ["--config", "wide.toml"], ["--surgeon", "B"], ["--model", "demo"]):
         assert rhexis.json("analyze", "videos/c.mp4", *options)[0]["id"] not in second
-    assert len(table(tmp_path / "cases")) == 9
+    assert len(table(tmp_path / "cases")) == 10
+
+
+def test_a_file_that_was_analysed_while_it_was_being_copied_is_analysed_again_and_counts_once(rhexis, short_clip):
+    with av.open(short_clip) as source, av.open(path := rhexis.folder / "a.avi", "w") as raw:
+        stream = raw.add_stream("rawvideo", 15, width=256, height=192)
+        for picture in source.decode(video=0):
+            raw.mux(stream.encode(av.VideoFrame.from_ndarray(picture.to_ndarray(), "yuv420p")))
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
+    (half,) = rhexis.json("analyze", path)
+    path.write_bytes(whole)
+    (finished,) = rhexis.json("analyze", path)
+    assert half["frames"]["analysed"] < 40 and finished["frames"]["analysed"] == 66
+    assert [one.header.id for one in gather((rhexis.folder / "cases").iterdir()).attempts] == [finished["id"]]
+
+
+def test_two_runs_on_one_folder_share_the_cases(rhexis, videos, tmp_path):
+    runs = [rhexis.start("analyze", "videos", "--json") for _ in range(2)]
+    first, second = ([json.loads(line)["id"] for line in run.communicate(timeout=120)[0].splitlines()] for run in runs)
+    assert ([run.returncode for run in runs], len(first), first) == ([0, 0], 3, second)
+    assert [row["folder"] for row in table(tmp_path / "cases")] == ["a", "b", "c"]
+
+
+def test_a_worker_that_is_killed_fails_no_case(rhexis, videos, tmp_path, wait_until, log_file):
+    process = rhexis.start("analyze", "videos", "--json")
+    wait_until(lambda: any(tmp_path.glob("cases/.*.lock")))
+    for child in psutil.Process(process.pid).children():
+        if "spawn_main" in " ".join(child.cmdline()):
+            child.kill()
+    out, errors = process.communicate(timeout=120)
+    assert (process.returncode, len(out.splitlines())) == (0, 3), errors
+    assert [row["ended"] for row in table(tmp_path / "cases")] == ["complete"] * 3
+    assert "A worker died" in log_file.read_text("utf-8")
+
+
+def test_a_task_that_kills_every_worker_fails_alone():
+    with local_processes(1) as workers:
+        deadly, sound = workers.submit(os._exit, 1), workers.submit(abs, -3)
+        assert (type(deadly.exception()), sound.result()) == (BrokenProcessPool, 3)
 
 
 def test_a_file_of_the_tables_name_is_not_overwritten(rhexis, videos):
     (videos / "all-cases.csv").write_text("video\na.mp4")
-    assert "is no table of cases" in rhexis.refusal("analyze", "videos", "--out", "videos")
+    assert "Rhexis did not write it" in rhexis.refusal("analyze", "videos", "--out", "videos")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -1,10 +1,15 @@
 import csv
+import json
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from pathlib import Path
+from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
+from openpyxl import Workbook
 from playwright.sync_api import expect
 
 from rhexis.configs import WHOLE_PICTURE
@@ -97,6 +102,50 @@ def test_any_marks_over_three_files_open_as_they_were_saved(archive, seed):
         shelf.save("part9.mp4", Marking(segments=segments))
         assert [(one.start_s, one.end_s, one.surgeon) for one in shelf.open("part9.mp4").marking.segments] == wanted
     assert list(shelf.listing()) == ["part9.mp4"]
+
+
+def test_a_manifest_as_a_release_wrote_it_opens_whole(archive):
+    shutil.copy(Path(__file__).with_name("released") / "manifest.csv", archive)
+    assert shelf_of(archive).listing() == {"part9.mp4": True, "part11.mp4": True}
+    for rater, ratings in (("R1", (4, 4.5)), ("R2", (3, 5))):
+        (one,) = shelf_of(archive, rater).open("part9.mp4").marking.segments
+        assert (one.start_s, one.end_s, one.surgeon, str(one.date)) == (1, 4.5, "=Trainee É", "2026-03-04")
+        assert (one.cf, one.rf) == ratings
+
+
+def save(url, name, **marking):
+    request = Request(url.replace("/?", f"/item?name={name}&"), json.dumps(marking).encode(), method="PUT")
+    return json.load(urlopen(request))
+
+
+def test_two_runs_on_one_manifest_keep_every_save(rhexis, short_clip, tmp_path):
+    for number in range(40):
+        shutil.copy(short_clip, tmp_path / f"{number}.mp4")
+    urls = [rhexis.serve("mark", ".")[1] for _ in range(2)]
+    with ThreadPoolExecutor(4) as pool:
+        segments = [{"start_s": 1, "end_s": 2}]
+        answers = list(pool.map(lambda at: save(urls[at % 2], f"{at}.mp4", segments=segments), range(40)))
+    assert answers == ["Saved"] * 40 and len({row["video"] for row in rows_of(tmp_path)}) == 40
+
+
+@pytest.mark.parametrize("original", ["m.csv", "m.xlsx"])
+def test_out_marks_a_copy_and_leaves_the_manifest_as_it_is(rhexis, archive, tmp_path, original):
+    rows = [["video", "note", "tips"], ["part9.mp4", "white lens", "9.csv"], ["part10.mp4", "", ""]]
+    (archive / "m.csv").write_text("\n".join(map(",".join, rows)))
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(archive / "m.xlsx")
+    before = (archive / original).read_bytes()
+    url = rhexis.serve("mark", archive / original, "--out", "copy/manifest.csv")[1]
+    save(url, "../archive/part9.mp4", segments=[{"start_s": 1, "end_s": 2}])
+    again = rhexis.start("mark", archive / original, "--out", "copy/manifest.csv", "--no-browser").stderr
+    assert "marking goes on in it" in again.readline() and "1 of 2 marked" in again.readline()
+    assert (archive / original).read_bytes() == before
+    assert rows_of(tmp_path / "copy") == [
+        {"video": "../archive/part9.mp4", "note": "white lens", "tips": "../archive/9.csv", "start": "1", "end": "2"},
+        {"video": "../archive/part10.mp4"},
+    ]
 
 
 def test_a_manifest_that_cannot_be_read_is_never_overwritten(rhexis, archive):

@@ -47,11 +47,11 @@ def stills_of(page):
 def store(analysed, tmp_path):
     """Copies the case, as another surgery with these marks."""
 
-    def copy(name, *segments, content=None, fingerprint=None):
+    def copy(name, *segments, content=None, tracker=None):
         folder = shutil.copytree(analysed["folder"], tmp_path / name)
         header = json.loads((folder / "case.json").read_text())
         header["id"], header["parts"][0]["content"] = folder.name, content or name
-        header["model"]["fingerprint"] = fingerprint or header["model"]["fingerprint"]
+        header["model"]["tracker"] = tracker or header["model"]["tracker"]
         (folder / "case.json").write_text(json.dumps(header))
         marks = [dict(zip(("start_s", "end_s", "surgeon", "date"), one, strict=False)) for one in segments]
         return mark_case(folder, marks)
@@ -72,7 +72,7 @@ def test_a_name_in_the_picture_or_the_files_name_is_in_no_export(page, rhexis, c
     (written,) = rhexis.json("report", "cases/Jane-Doe")
     rhexis.json("trend", "cases")
     exports = list((tmp_path / "reports").iterdir())
-    assert len(exports) == 6
+    assert len(exports) == 6 + 1  # with the ledger
     for path in exports:
         assert not re.search(rb"(?i)jane.doe", path.name.encode() + path.read_bytes())
 
@@ -112,7 +112,7 @@ def test_no_place_or_size_of_the_eye_brings_a_corners_name_into_view():
 def test_a_case_is_compared_only_with_its_surgeons_earlier_whole_ones_and_the_reference(page, rhexis, store, tmp_path):
     store("cases/this", (0, 9, "Ana", "2026-03-10"))
     alike = [store(f"cases/early{end_s}", (0, end_s, "ana", "2026-03-01")) for end_s in (3, 5)]
-    store("cases/old-bundle", (0, 7, "Ana", "2026-02-01"), fingerprint="other")
+    store("cases/old-bundle", (0, 7, "Ana", "2026-02-01"), tracker="other")
     store("cases/again", (0, 8, "Ana", "2026-03-01"), content="cases/this")
     store("cases/later", (0, 8, "Ana", "2026-04-01"))
     store("cases/shared", (0, 8, "Ana", "2026-03-01"), (8, 9, "Teacher", "2026-03-01"))
@@ -159,7 +159,7 @@ def test_a_stored_release_of_each_format_gets_a_report_and_a_trend(rhexis, root,
 
 
 def test_a_trend_orders_by_date_marks_a_change_of_bundle_and_says_what_it_left_out(page, rhexis, store, tmp_path):
-    store("cases/c", (0, 3, SURGEON, "2026-01-01"), fingerprint="older")
+    store("cases/c", (0, 3, SURGEON, "2026-01-01"), tracker="older")
     store("cases/b", (0, 4, SURGEON, "2026-01-02"))
     store("cases/a", (0, 5, SURGEON, "2026-01-03"), (5, 9, "Teacher"))
     store("cases/twice", content="cases/b")

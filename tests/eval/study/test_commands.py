@@ -84,11 +84,11 @@ def test_a_killed_study_resumes_and_writes_its_report(rhexis, squares, tmp_path,
         (("--method", "magic"), "--method magic: expected attention"),
         (("--target", "cf"), "`cf` needs two classes with two videos each, and has none"),
         (("--column", "cf=flap"), "fits none of `video`, `surgeon`"),
-        (("--out", "."), "is no study's"),
+        (("--out", "."), "study.json: already exists, and Rhexis did not write it"),
     ],
 )
 def test_bad_options_are_refused_before_any_work(rhexis, squares, tmp_path, options, cause):
-    (tmp_path / "report.html").write_text("mine")
+    (tmp_path / "study.json").write_text('{"hypothesis": "mine"}')
     assert cause in rhexis.refusal("evaluate", squares.manifest(tmp_path / "m.csv", squares.rows[:4]), *options)
     assert not (tmp_path / "rhexis-cache").exists()
 
@@ -116,6 +116,7 @@ def test_a_bundle_replays_its_offline_scores_and_withholds_on_other_footage(rhex
     (segment,) = analyze(clip, tmp_path / "bundle")["segments"]
     assert (segment["skill"], segment["withheld"]) == (None, UNFAMILIAR)
     stored = (tmp_path / "bundle" / "manifest.json").read_text()
+    assert "tip_threshold" in json.loads(stored)["tracker"] and (tmp_path / "bundle/tracker.onnx").exists()
     assert not any(private in stored for private in ("S0", ".mp4", str(squares.folder)))
 
     assert "one score only" in rhexis.run("analyze", expert["video"], "--model", "bundle").stdout

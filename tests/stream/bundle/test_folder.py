@@ -12,6 +12,8 @@ from rhexis.stream import InputError, analyze
 from rhexis.stream.bundle import Networks, open_bundle
 from rhexis.stream.bundle.folder import SHIPPED
 
+FORMAT_3 = Path(__file__).with_name("format-3")
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -29,6 +31,40 @@ def test_the_shipped_bundles_share_a_tracker_and_only_demo_scores():
 
 def test_a_copy_is_the_same_bundle(folder):
     assert open_bundle(folder).fingerprint == open_bundle("demo").fingerprint
+
+
+def changed(folder, section, **values):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest[section] |= values
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    return folder
+
+
+def test_a_fingerprint_follows_the_settings_and_the_trackers_leaves_out_the_skill_models(folder, tmp_path):
+    default, demo = open_bundle("default"), open_bundle("demo")
+    strict = open_bundle(changed(shutil.copytree(SHIPPED / "default", tmp_path / "s"), "tracker", tip_threshold=0.95))
+    recalibrated = open_bundle(changed(folder, "skill", calibration={"attention": {"slope": 2}}))
+    assert len({one.fingerprint for one in (default, demo, strict, recalibrated)}) == 4
+    assert default.tracker_fingerprint == recalibrated.tracker_fingerprint != strict.tracker_fingerprint
+    assert demo.skill_fingerprint != recalibrated.skill_fingerprint
+
+
+def test_a_bundle_of_format_3_keeps_its_scores_when_another_tracker_becomes_the_default(
+    short_clip, tmp_path, monkeypatch
+):
+    """The folder is a tiny skill bundle as a release trained it, and must never be regenerated."""
+
+    def scores():
+        return analyze(short_clip, FORMAT_3, start_s=0.5, end_s=4.2)["segments"][0]["skill"]
+
+    assert open_bundle(FORMAT_3).manifest.tracker == "default"
+    assert scores() == (validated := pytest.approx({"attention": 0.8912, "keypoints": 0.8318}, abs=0.002))
+    monkeypatch.setattr("rhexis.stream.bundle.folder.SHIPPED", tmp_path)
+    shutil.copytree(FORMAT_3.with_name("format-1"), tmp_path / "default")
+    with pytest.raises(InputError, match="the tracker that it was validated with is missing"):
+        scores()
+    shutil.copytree(SHIPPED / "default", tmp_path / "earlier")
+    assert scores() == validated
 
 
 def test_a_damaged_or_missing_graph_is_refused(folder):

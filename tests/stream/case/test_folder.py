@@ -48,7 +48,7 @@ def test_a_case_without_its_summary_keeps_its_measures(finished, folder):
 
 def test_a_newer_case_and_a_folder_that_is_none_are_refused(folder, tmp_path):
     header = folder / "case.json"
-    header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 3}))
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 4}))
     with pytest.raises(InputError, match="newer"):
         open_case(folder)
     with pytest.raises(InputError, match="not a whole case"):

@@ -11,6 +11,10 @@ from rhexis.stream.display.site import Site
 ROUTES = [("GET", ""), ("GET", "views"), ("GET", "monitor.js"), ("POST", "commands")]
 
 
+def route(server, path):
+    return server.site.local_url.replace("/?", f"/{path}?")
+
+
 def statuses(*requests):
     """From one browser, which keeps its cookies."""
 
@@ -30,16 +34,15 @@ def statuses(*requests):
 )
 def test_other_sites_get_nothing_and_command_nothing(headers):
     with PageServer(Site(0), (obeyed := []).append) as server:
-        assert set(statuses(*((method, server.site.url + path, {"headers": headers}) for method, path in ROUTES))) == {
-            403
-        }
+        assert set(statuses(*((method, route(server, path), {"headers": headers}) for method, path in ROUTES))) == {403}
     assert obeyed == []
 
 
-def test_beyond_loopback_everything_needs_the_token():
-    with PageServer(Site(0, "0.0.0.0"), (obeyed := []).append) as server:
+@pytest.mark.parametrize(("host", "printed"), [("127.0.0.1", "127.0.0.1"), ("0.0.0.0", socket.gethostname())])
+def test_everything_needs_the_token_which_the_printed_address_holds(host, printed):
+    with PageServer(Site(0, host), (obeyed := []).append) as server:
         url, _, token = server.site.local_url.partition("?")
-        assert socket.gethostname() in server.site.url and len(token) > 20
+        assert printed in server.site.url and server.site.url.endswith(token) and len(token) > 20
         for query in ("", "?token=", "?token=wröng"):
             assert set(statuses(*((method, url + path + query, {}) for method, path in ROUTES))) == {403}
         assert obeyed == []
@@ -54,13 +57,13 @@ def test_beyond_loopback_everything_needs_the_token():
 
 def test_a_command_over_the_limit_is_refused():
     with PageServer(Site(0), (obeyed := []).append) as server:
-        assert statuses(("POST", server.site.url + "commands", {"data": b" " * 5000})) == [413]
+        assert statuses(("POST", route(server, "commands"), {"data": b" " * 5000})) == [413]
     assert obeyed == []
 
 
 def test_a_slow_browser_skips_to_the_newest_view():
     async def watch(server):
-        async with aiohttp.ClientSession() as client, client.ws_connect(server.site.url + "views") as feed:
+        async with aiohttp.ClientSession() as client, client.ws_connect(route(server, "views")) as feed:
             server.show(b"first")
             assert await feed.receive_json() == {}
             assert await feed.receive_bytes() == b"first"
