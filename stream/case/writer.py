@@ -108,6 +108,12 @@ class CaseWriter:
             while self._tables:
                 with contextlib.suppress(OSError):
                     self._tables.popitem()[1].close()
+            # If not even the header could be saved, the folder holds only empty tables, and should not keep the name.
+            if self.folder and HEADER in self._unsaved_records:
+                with contextlib.suppress(OSError):
+                    for name in _HEADINGS:
+                        (self.folder / name).unlink(missing_ok=True)
+                    self.folder.rmdir()
 
     def _append(self, table: str, line: bytes) -> None:
         with self._lock:

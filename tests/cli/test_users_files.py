@@ -20,6 +20,10 @@ def case(analysed, tmp_path):
     return shutil.copytree(analysed, tmp_path / "cases/monday")
 
 
+def words_of(command, video):
+    return [video if word == "VIDEO" else word for word in command.split()]
+
+
 def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -40,8 +44,7 @@ def snapshot(folder):
 def test_a_users_file_is_never_replaced(rhexis, case, short_clip, tmp_path, command, theirs):
     (tmp_path / theirs).write_text("folder,notes\nmonday,white cataract\n")
     before = snapshot(tmp_path)
-    arguments = [short_clip if word == "VIDEO" else word for word in command.split()]
-    assert f"{theirs}: already exists" in rhexis.refusal(*arguments)
+    assert f"{theirs}: already exists" in rhexis.refusal(*words_of(command, short_clip))
     assert snapshot(tmp_path) == before
 
 
@@ -78,11 +81,11 @@ def test_marks_and_their_summary_change_together_or_not_at_all(rhexis, case, tmp
     assert rhexis.json("mark", case, "--start", 1, "--end", 3) == [open_case(case)]
 
 
-@pytest.mark.parametrize("command", ["keys", "phantom p.mp4 --width 64 --height 64 --fps 1"])
-def test_a_full_disk_leaves_nothing_that_blocks_the_rerun(rhexis, tmp_path, command):
-    result = rhexis.run_on_full_disk(*command.split(), room_bytes=100)
+@pytest.mark.parametrize("command", ["keys", "phantom p.mp4 --width 64 --height 64 --fps 1", "analyze VIDEO"])
+def test_a_full_disk_leaves_nothing_that_blocks_the_rerun(rhexis, tmp_path, short_clip, command):
+    result = rhexis.run_on_full_disk(*words_of(command, short_clip), room_bytes=100)
     assert (result.returncode, "cannot be saved" in result.stderr, snapshot(tmp_path)) == (1, True, {})
-    assert rhexis.run(*command.split()).returncode == 0
+    assert rhexis.run(*words_of(command, short_clip)).returncode == 0
 
 
 @pytest.mark.parametrize(("shared", "modes"), [("", {0o700, 0o600}), ("1", {0o755, 0o644})])
