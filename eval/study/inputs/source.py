@@ -3,7 +3,7 @@
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -55,9 +55,11 @@ class Cache:
 
     folder: Path
     clock: AttentionSettings
+    # Found once and sent to the workers, so that a file which is edited during a study does not rename its entries.
+    software: tuple[str, ...] = field(default_factory=lambda: (code_digest(*CODE), *map(version, LIBRARIES)))
 
     def path(self, *made_of: object) -> Path:
-        return self.folder / f"{digest([_software(), *made_of])}.npz"
+        return self.folder / f"{digest([self.software, *made_of])}.npz"
 
     def entry(self, source: Source, sample: Sample) -> Path:
         footage = sample.content, sample.start_s, sample.end_s, sample.footage.picture
@@ -99,11 +101,6 @@ class Cache:
             yield frame.time
         if frame is None:
             raise InputError(f"{sample.name}: there is no frame between its start and end")
-
-
-@cache
-def _software() -> tuple[str, ...]:
-    return code_digest(*CODE), *map(version, LIBRARIES)
 
 
 def bulk_of(entry: Path) -> Path:
