@@ -17,16 +17,24 @@ FIVE = "bow", "aug-bow", "dft-dct", "smt", "entropy"
 
 
 @pytest.fixture(scope="module")
-def fit(squares, tmp_path_factory):
+def result(squares, tmp_path_factory):
     manifest = squares.manifest(tmp_path_factory.mktemp("classical") / "m.csv")
-    return squares.study(manifest, ["bow"], ["paper"], study={"folds": 4})["bow", "paper"].fits[0][0]
+    return squares.study(manifest, ["bow"], ["paper"], study={"folds": 4})["bow", "paper"]
+
+
+@pytest.fixture(scope="module")
+def fit(result):
+    return result.fits[0][0]
 
 
 @pytest.mark.parametrize("name", FIVE)
-def test_each_is_an_estimator_that_scikit_learn_can_cross_validate(fit, name):
-    scores = cross_val_score(
-        METHODS[name](fit.method.settings), *fit.training, cv=2, scoring="roc_auc", error_score="raise"
-    )
+def test_each_is_an_estimator_that_scikit_learn_can_cross_validate(result, fit, name):
+    """On all videos in the manifest's order, since the study's own folds change with every byte of the files."""
+    videos = {}
+    for split, (own, *_) in zip(result.question.folds.splits, result.fits, strict=True):
+        videos.update(zip(split.test, own.test, strict=True))
+    estimator, in_order = METHODS[name](fit.method.settings), [videos[at] for at in sorted(videos)]
+    scores = cross_val_score(estimator, in_order, result.question.labels, cv=2, scoring="roc_auc", error_score="raise")
     assert scores.mean() > 0.7
 
 
