@@ -202,7 +202,9 @@ def test_a_frame_is_never_on_both_sides(tmp_path):
 
 def test_tips_derived_from_the_public_masks_agree_with_their_list(real_data):
     labelled = read_labelled([real_data], ["cadis-02", "cadis-12", "cadis-24", "cataract1k-51*"], False)
-    assert len(labelled.training) == 120
+    listed = [json.loads(line)["surgery"] for line in (real_data / "truth.jsonl").read_text().splitlines()]
+    kept = [name for name in listed if not name.startswith(("cadis-02", "cadis-12", "cadis-24", "cataract1k-51"))]
+    assert sorted(picture.surgery for picture in labelled.training) == sorted(kept)
     assert not [video for data in labelled.data() for video in data.videos if video.startswith("cataract1k-51")]
     near = []
     for picture in labelled.training:

@@ -86,10 +86,15 @@ def test_jigsaws_takes_one_task_and_the_left_camera(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "folder", "count"), [("cataract-101", "cataract-101", 101), ("cataract-1k", "cataract-1k-phases", 3)]
-)
-def test_the_real_label_files(real_data, tmp_path, name, folder, count):
-    write_manifest(name, [real_data.parent / "label-files" / folder], tmp_path / "m.csv")
+def operations_in(folder):
+    """Cataract-101 has a line for each operation in one table, and Cataract-1K has a folder for each."""
+    table = folder / "videos.csv"
+    return len(rows_of(table) if table.exists() else list(folder.glob("case_*")))
+
+
+@pytest.mark.parametrize(("name", "folder"), [("cataract-101", "cataract-101"), ("cataract-1k", "cataract-1k-phases")])
+def test_the_real_label_files(real_data, tmp_path, name, folder):
+    labels = real_data.parent / "label-files" / folder
+    write_manifest(name, [labels], tmp_path / "m.csv")
     lengths_s = [float(row["end"]) - float(row["start"]) for row in rows_of(tmp_path / "m.csv")]
-    assert (len(lengths_s), min(lengths_s) > 10, max(lengths_s) < 300) == (count, True, True)
+    assert (len(lengths_s), min(lengths_s) > 10, max(lengths_s) < 300) == (operations_in(labels), True, True)
