@@ -1,6 +1,8 @@
 """Finding a capture device, and opening it in its fastest mode."""
 
+import re
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +13,7 @@ from av.container import InputContainer
 
 from ...configs import CaptureSettings
 from ..errors import InputError
+from .directshow import list_directshow_devices
 from .refusal import Refusal
 from .streams import video_stream
 
@@ -19,6 +22,7 @@ SYSTEM = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
 _RATES_HZ = (60, 59.94, 50, 30, 29.97, 25, None)
 _FAST_ENOUGH_HZ = 59
 _COMPRESSED = ("mjpeg", "h264", "hevc")
+_LOOK_AGAIN_S = 0.5
 
 Options = dict[str, str]
 Opener = Callable[[str, str, Options], InputContainer]
@@ -31,14 +35,43 @@ class Device(NamedTuple):
 
 
 def list_devices() -> list[Device]:
+    """The cameras and capture cards of this machine, in the order of their numbers."""
     try:
-        found = [one for one in av.enumerate_input_devices(SYSTEM) if "video" in (one.media_types or ["video"])]
+        return {"dshow": _windows_devices, "avfoundation": _macos_devices, "v4l2": _linux_devices}[SYSTEM]()
     except av.error.FFmpegError:
         return []
-    if SYSTEM == "v4l2":
-        return sorted(Device(int(one.name.removeprefix("/dev/video")), one.description, one.name) for one in found)
-    prefix = "video=" if SYSTEM == "dshow" else ""
-    return [Device(number, one.description, prefix + one.name) for number, one in enumerate(found)]
+
+
+def _windows_devices() -> list[Device]:
+    # A device whose driver would not say what it offers may still be a camera.
+    cameras = [one for one in list_directshow_devices() if one.media_types != ["audio"]]
+    return [Device(number, one.description, f"video={one.name}") for number, one in enumerate(cameras)]
+
+
+def _macos_devices() -> list[Device]:
+    """FFmpeg lists each screen as a video device too, and adds "  [uid:...]" to the name of each real one."""
+    return [
+        Device(int(one.name), one.description.partition("  [uid:")[0], one.name)
+        for one in av.enumerate_input_devices("avfoundation")
+        if "video" in one.media_types and not re.fullmatch(r"Capture screen \d+", one.description)
+    ]
+
+
+def _linux_devices() -> list[Device]:
+    """FFmpeg also lists a card's teletext (/dev/vbi0) and radio nodes, and links such as /dev/video-microscope."""
+    return sorted(
+        Device(int(node[1]), one.description, one.name)
+        for one in av.enumerate_input_devices("v4l2")
+        if (node := re.fullmatch(r"/dev/video(\d+)", one.name))
+    )
+
+
+def wait_for_device(stop: threading.Event) -> bool:
+    """Block until this machine has a capture device. Returns False if `stop` is set first."""
+    while not list_devices():
+        if stop.wait(_LOOK_AGAIN_S):
+            return False
+    return True
 
 
 def only_device() -> str:
