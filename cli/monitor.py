@@ -121,7 +121,7 @@ def live(
     from ..stream.video import check_live_source, redact
 
     settings = load_site_settings(config)
-    address, mode = capture_settings(settings, source, size, rate, codec)
+    address, mode = capture_settings(settings, source, size, rate, codec, monitor.stop if wait and not keys else None)
     if address.startswith(plan.REMOTE_SCHEME) != (keys is not None):
         raise InputError(f"{redact(address)}: --keys monitor.key and a SOURCE of rhexis://HOST:PORT go together")
     if keys and (record or size or rate or codec):
@@ -157,11 +157,12 @@ def capture(
     from ..stream.video import check_live_source
 
     settings = load_site_settings(config)
-    address, mode = capture_settings(settings, source, size, rate, codec)
+    own_keys = read_keys(keys, "capture")
+    address, mode = capture_settings(settings, source, size, rate, codec, wait_until=stop)
     check_live_source(address)
     order = orders.CaptureOrder(
         source=orders.LiveSource(address=address, mode=mode, waits=True, record_in=out if record else None),
-        listening=orders.Listening(address=listen, keys=read_keys(keys, "capture"), picture=settings.picture),
+        listening=orders.Listening(address=listen, keys=own_keys, picture=settings.picture),
     )
     run_station(order, stop, lambda news: typer.echo(news, err=True))
 

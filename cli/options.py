@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
+    import threading
+
     from rich.console import Console
     from rich.progress import Progress
 
@@ -59,10 +61,19 @@ Codec = Annotated[str | None, typer.Option(help="Ask a device for this codec or 
 
 
 def capture_settings(
-    settings: "Settings", source: str | None, size: str | None, rate: float | None, codec: str | None
+    settings: "Settings",
+    source: str | None,
+    size: str | None,
+    rate: float | None,
+    codec: str | None,
+    wait_until: "threading.Event | None" = None,
 ) -> tuple[str, "CaptureSettings"]:
-    """The source, and the site's mode for it as the options change it."""
-    from ..stream.video.devices import only_device
+    """The source, and the site's mode for it as the options change it.
+
+    Where no source is named, it is the only capture device. With `wait_until`, this waits for a device to be plugged
+    in, and ends the command if that event is set first.
+    """
+    from ..stream.video.devices import list_devices, only_device, wait_for_device
 
     if size and not re.fullmatch(r"[1-9]\d{1,3}x[1-9]\d{1,3}", size):
         raise typer.BadParameter(f"expected a width and height such as 1280x720, got {size!r}", param_hint="--size")
@@ -70,7 +81,13 @@ def capture_settings(
         raise typer.BadParameter(f"expected a name such as mjpeg or yuyv422, got {codec!r}", param_hint="--codec")
     given = {"size_wh": size and tuple(map(int, size.split("x"))), "rate_hz": rate, "codec": codec}
     mode = settings.capture.model_copy(update={name: value for name, value in given.items() if value})
-    return source or mode.source or only_device(), mode
+    if named := source or mode.source:
+        return named, mode
+    if wait_until and not list_devices():
+        typer.echo("Waiting for a capture device. Plug it in, or press Ctrl-C to stop.", err=True)
+        if not wait_for_device(wait_until):
+            raise typer.Exit
+    return only_device(), mode
 
 
 def split_commas(values: list[str] | None) -> list[str]:
