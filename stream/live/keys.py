@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 
 import zmq
 from pydantic import Field
-from zmq.auth.thread import ThreadAuthenticator
 from zmq.utils import z85
 
 from ...configs import Section
 from ..errors import InputError
 from ..versioned import read_record
+from .authentication import start_authenticator
 
 Role = Literal["capture", "monitor"]
 Key = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -25,9 +25,7 @@ class Keys(Section):
 
     def serve(self, socket: zmq.Socket) -> None:
         """Without an authenticator, CURVE admits any client that knows the public key."""
-        authenticator = ThreadAuthenticator(socket.context)
-        authenticator.start()
-        authenticator.configure_curve_callback(credentials_provider=self)
+        start_authenticator(socket.context, credentials_provider=self)
         socket.curve_secretkey, socket.curve_server = bytes.fromhex(self.secret), True
 
     def callback(self, _domain: str, client: bytes) -> bool:
