@@ -9,6 +9,7 @@ from av import Packet, VideoFrame, VideoStream
 
 from ...configs import PictureSettings
 from .colour import settle_colour_matrix
+from .hardware import check_hardware_decoded
 from .layout import Layout, layout_of
 from .refusal import Refusal, check_size
 from .streams import clock_may_jump, has_timestamps
@@ -52,6 +53,7 @@ class Decoder:
         layout, stored_size, in_first_group = None, None, True
         self._opening = self._first_key = None
         for picture in self._pictures(packets):
+            check_hardware_decoded(self._codec)
             is_first = layout is None
             in_first_group = in_first_group and (is_first or not picture.key_frame)
             # HEVC stores each field as a picture of its own; an "interlaced" PNG is merely stored in passes.

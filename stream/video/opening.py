@@ -13,9 +13,10 @@ from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 
 from ..errors import InputError
+from .hardware import check_hardware_supports
 from .redaction import redact
 from .refusal import Refusal
-from .streams import FOLLOW_RENUMBERED_STREAMS
+from .streams import FOLLOW_RENUMBERED_STREAMS, video_stream
 
 # With any protocol allowed, playlists and scripts could open other files and URLs.
 _OPTIONS = {"protocol_whitelist": "none"} | FOLLOW_RENUMBERED_STREAMS
@@ -45,6 +46,8 @@ def open_file(path: str | os.PathLike[str], decoder: str | None = None) -> Itera
     try:
         _check_is_file_with_content(Path(path))
         with Path(path).open("rb", buffering=0) as file, _open_container(file, decoder) as container:
+            if decoder:
+                check_hardware_supports(video_stream(container).codec_context, decoder)
             yield container
     except Refusal as refusal:
         raise InputError(f"{path}: {refusal}") from None
@@ -70,7 +73,8 @@ def _open_container(file: BinaryIO, decoder: str | None) -> InputContainer:
         raise Refusal(
             f"this build of PyAV has no {decoder} decoder, only {', '.join(hwdevices_available()) or 'software'}"
         )
-    # A codec that the hardware lacks is decoded in software.
+    # Without the fallback, pictures that the hardware cannot decode would look like damage and be skipped.
+    # With it, they can be told apart, and `check_hardware_decoded` refuses the file.
     hardware = HWAccel(decoder, allow_software_fallback=True) if decoder else None
     try:
         return av.open(_NamelessFile(file), "r", container_options=_OPTIONS, hwaccel=hardware)
