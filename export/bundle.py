@@ -141,8 +141,9 @@ def _checked(draft: Path, graph: str, check: Check, fields: Mapping[str, object]
     networks = Networks(open_bundle(draft), "cpu")
     validation: dict[str, JsonValue] = {"export": {**check(networks, LIMITS)}}
     write_half(draft / graph, half := draft / HALF_GRAPHS[graph])
-    session = open_session(half, CUDA)
-    if session.get_providers()[0] != CUDA:
+    if Networks(networks.bundle, "auto").is_on_gpu:
+        session = open_session(half, CUDA)
+    else:
         with tempfile.TemporaryDirectory() as scratch:
             write_half(draft / graph, rounded := Path(scratch) / graph, for_cpu=True)
             session = open_session(rounded, CPU)

@@ -86,7 +86,10 @@ class BoundGraph(Graph):
         return binding.copy_outputs_to_cpu()
 
 
-def open_session(graph: Path, provider: str, threads: int = 1) -> "InferenceSession":
+def open_session(
+    graph: Path, provider: str, threads: int = 1, remarks: io.StringIO | None = None
+) -> "InferenceSession":
+    """`remarks` receives what ONNX Runtime prints meanwhile, such as the CUDA libraries that it could not load."""
     import onnxruntime  # Here, so that the capture and display processes do not carry it.
 
     onnxruntime.set_default_logger_severity(FATAL_ONLY)
@@ -97,7 +100,7 @@ def open_session(graph: Path, provider: str, threads: int = 1) -> "InferenceSess
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     providers: list = [CPU]
     # ONNX Runtime prints its fallbacks on standard output, which belongs to --json.
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(remarks or io.StringIO()):
         if provider == CUDA and CUDA in onnxruntime.get_available_providers():
             onnxruntime.preload_dlls()
             # TF32 would move tips by more than the export's check allows.
@@ -105,7 +108,7 @@ def open_session(graph: Path, provider: str, threads: int = 1) -> "InferenceSess
         try:
             session = onnxruntime.InferenceSession(graph.read_bytes(), options, providers)
         except Exception as error:  # ONNX Runtime's errors share no base of their own.
-            raise InputError(f"{graph}: not a graph that this ONNX Runtime loads ({type(error).__name__})") from None
+            raise InputError(f"{graph}: not a graph that this ONNX Runtime loads ({type(error).__name__})") from error
     # Or a GPU that fails midway would be swapped for the CPU, and the case would name the wrong device.
     session.disable_fallback()
     return session

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from .folder import ENCODER_GRAPH, HALF_GRAPHS, HEAD_GRAPH, TCN_GRAPH, TRACKER_GRAPH, Bundle, skill_graphs
+from .gpu import try_gpu
 from .graph import CPU, CUDA, BoundGraph, Graph, open_session
 
 if TYPE_CHECKING:
@@ -24,15 +25,17 @@ class Networks:
         if device not in ("auto", "cpu", "cuda"):
             raise InputError(f"device {device!r}: expected auto, cpu or cuda")
         self.bundle, self._cores = bundle, cores
-        tracker = self._session(TRACKER_GRAPH, CPU if device == "cpu" else CUDA)
-        # Asked for CUDA that it cannot load, ONNX Runtime carries on with the CPU: only the session tells.
+        if device == "cpu":
+            tracker = self._session(TRACKER_GRAPH, CPU)
+        else:
+            tracker, gpu_fault = try_gpu(bundle, self._threads(TRACKER_GRAPH))
+            if gpu_fault and device == "cuda":
+                raise InputError(
+                    f"--device cuda: {gpu_fault}. CUDA needs an NVIDIA GPU and driver, and the CUDA 13 and cuDNN 9"
+                    " libraries, which the `cuda` extra installs. --device cpu runs without them."
+                )
         self.provider: str = tracker.get_providers()[0]
         self.is_on_gpu = self.provider == CUDA
-        if device == "cuda" and not self.is_on_gpu:
-            raise InputError(
-                "--device cuda: CUDA did not load. It needs an NVIDIA GPU and driver, and the CUDA 13 and cuDNN 9"
-                " libraries, which the `cuda` extra installs. --device cpu runs without them."
-            )
         self.graphs: dict[str, Graph] = {}
         for name in (TRACKER_GRAPH, *skill_graphs(bundle.manifest)):
             file = HALF_GRAPHS[name] if self.is_on_gpu and HALF_GRAPHS.get(name) in bundle.files else name
@@ -61,5 +64,7 @@ class Networks:
         return float(self.graphs[TCN_GRAPH](velocities_mm_s)[0])
 
     def _session(self, file: str, provider: str) -> "InferenceSession":
-        path = self.bundle.files[file]
-        return open_session(path, provider, self._cores if path.stat().st_size > LARGE_BYTES else 1)
+        return open_session(self.bundle.files[file], provider, self._threads(file))
+
+    def _threads(self, file: str) -> int:
+        return self._cores if self.bundle.files[file].stat().st_size > LARGE_BYTES else 1
