@@ -1,8 +1,11 @@
+# Any Python 3 will do. If Rhexis does not support it, make_venv.py looks for one that it does.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 # These run side by side. The others keep pace with a clock, and need the cores to themselves.
-OFFLINE := tests/eval tests/export tests/models tests/stream/case tests/stream/engine
+OFFLINE := tests/eval tests/export tests/models tests/configs tests/stream/bundle tests/stream/case tests/stream/engine \
+	$(addprefix tests/stream/video/test_,files.py frame.py hardware.py parts.py shapes.py stills.py times.py) \
+	tests/test_layout.py tests/test_make_venv.py
 
 .PHONY: demo test lint
 
@@ -18,13 +21,12 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
-
-.venv/runtime-installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/runtime-installed: pyproject.toml constraints.txt
+	$(PYTHON) make_venv.py
 	$(INSTALL) .
 	touch $@
 
-.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/dev-installed: pyproject.toml constraints.txt
+	$(PYTHON) make_venv.py
 	$(INSTALL) ".[eval,cluster,dev]"
 	touch $@ .venv/runtime-installed

@@ -1,20 +1,60 @@
-import json
-import os
-import shutil
-import subprocess
-import sys
+"""What pyproject.toml promises to pip. `.ci/check_wheel.py` installs the wheel itself."""
+
+import runpy
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+EXTRAS = PROJECT["optional-dependencies"]
 
 
-def test_the_wheel_runs_the_demo_outside_the_checkout(root, tmp_path):
-    source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(root, source, ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "cases", "runs"))
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source], check=True)
-    shutil.rmtree(source)
+def requirements(*extras):
+    return [Requirement(line) for group in (PROJECT["dependencies"], *map(EXTRAS.get, extras)) for line in group]
 
-    command = [sys.executable, site / "bin" / "rhexis", "demo", "--no-browser", "--speed", "max", "--json"]
-    case = json.loads(subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}))
-    assert case["source"].startswith(str(site))
-    assert case["segments"][0]["skill"].keys() == {"attention", "keypoints"}
-    for page in ("stream/display/page", "eval/label/page", "eval/archive/page", "eval/debrief/templates"):
-        installed, written = ({path.name for path in (folder / page).iterdir()} for folder in (site / "rhexis", root))
-        assert installed == written
+
+def test_each_dependency_runs_from_the_tested_release_to_its_next_major():
+    lines = (ROOT / "constraints.txt").read_text("utf-8").splitlines()
+    pins = (line.split("==") for line in lines if not line.startswith("#"))
+    tested = {canonicalize_name(name): Version(version) for name, version in pins}
+    for requirement in requirements(*EXTRAS):
+        version = tested[canonicalize_name(requirement.name)]
+        bounds = {bound.operator: Version(bound.version) for bound in requirement.specifier}
+        assert version in requirement.specifier, requirement
+        assert bounds.keys() == {">=", "<"}, requirement
+        assert bounds[">="].release[:2] == version.release[:2], requirement
+        assert bounds["<"] == Version(str(version.major + 1)), requirement
+
+
+@pytest.mark.parametrize("extras", [(), ("cuda",), tuple(EXTRAS)])
+@pytest.mark.parametrize(
+    ("system", "machine", "expected"),
+    [
+        ("linux", "x86_64", "onnxruntime-gpu"),
+        ("win32", "AMD64", "onnxruntime-gpu"),
+        ("linux", "aarch64", "onnxruntime"),
+        ("win32", "ARM64", "onnxruntime"),
+        ("darwin", "arm64", "onnxruntime"),
+    ],
+)
+def test_each_platform_gets_exactly_one_onnx_runtime(system, machine, expected, extras):
+    platform = {"sys_platform": system, "platform_machine": machine}
+    chosen = [one for one in requirements(*extras) if not one.marker or one.marker.evaluate(platform)]
+    runtimes = [one for one in chosen if one.name.startswith("onnxruntime")]
+    assert {one.name for one in runtimes} == {expected}
+    gets_cuda_libraries = any(one.extras == {"cuda", "cudnn"} for one in runtimes)
+    assert gets_cuda_libraries == ("cuda" in extras and expected == "onnxruntime-gpu")
+
+
+def test_the_supported_pythons_are_the_same_wherever_they_are_stated():
+    allowed = SpecifierSet(PROJECT["requires-python"])
+    versions = tuple(allowed.filter(f"3.{minor}" for minor in range(30)))
+    assert versions == runpy.run_path(str(ROOT / "make_venv.py"))["VERSIONS"]
+    for name in ("README.md", "docs/installing.md", "Rhexis.cmd"):
+        assert f"Python {versions[0]} to {versions[-1]}" in (ROOT / name).read_text("utf-8"), name

@@ -1,0 +1,75 @@
+"""Makes `.venv` in the current folder, with a Python that Rhexis supports. The Makefile and Rhexis.cmd run it.
+
+It must work on whichever Python 3 the machine has, so it uses nothing newer than Python 3.7 does.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+# The releases that requires-python in pyproject.toml allows, oldest first.
+VERSIONS = ("3.11", "3.12", "3.13", "3.14")
+VENV = Path(".venv")
+VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# Prints something like "cpython 3.12 64 False darwin arm64".
+DESCRIBE = """
+import platform, struct, sys, sysconfig
+is_free_threaded = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+version = "%d.%d" % sys.version_info[:2]
+print(sys.implementation.name, version, 8 * struct.calcsize("P"), is_free_threaded, sys.platform, platform.machine())
+"""
+
+NO_PYTHON = f"""\
+Rhexis needs Python {VERSIONS[0]} to {VERSIONS[-1]} (64-bit, and not the free-threaded build), and none was found.
+Install Python {VERSIONS[-1]} from https://www.python.org/downloads/ or with your package manager, and try again.
+It can stand beside the Python that you have."""
+NO_INTEL_MAC = "A Mac also needs Apple silicon and a Python built for it: ONNX Runtime has no release for Intel Macs."
+
+
+def is_supported(python: list[str]) -> bool:
+    """Whether this command starts a Python for which every dependency of Rhexis has a wheel."""
+    try:
+        answer = subprocess.run([*python, "-c", DESCRIBE], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        implementation, version, bits, is_free_threaded, system, machine = answer.stdout.split()
+    except (OSError, ValueError):  # There is no such Python, or it does not start.
+        return False
+    is_usual_build = (implementation, bits, is_free_threaded) == ("cpython", "64", "False")
+    lacks_onnx_runtime = (system, machine) == ("darwin", "x86_64")
+    lacks_pyav = (system, machine, version) == ("win32", "ARM64", "3.11")
+    return is_usual_build and version in VERSIONS and not (lacks_onnx_runtime or lacks_pyav)
+
+
+def candidates() -> list[list[str]]:
+    """The Python that runs this script, and then each supported release, newest first."""
+    commands = [[sys.executable]]
+    for version in reversed(VERSIONS):
+        commands.append(["py", f"-{version}"] if os.name == "nt" else [f"python{version}"])
+    # On Windows, a Python from conda or the Microsoft Store can be unknown to the py launcher.
+    return [*commands, ["python"]]
+
+
+def main() -> None:
+    if is_supported([str(VENV_PYTHON)]):
+        return
+    python = next(filter(is_supported, candidates()), None)
+    if python is None:
+        sys.exit(f"{NO_PYTHON}\n{NO_INTEL_MAC}" if sys.platform == "darwin" else NO_PYTHON)
+    if (VENV / "pyvenv.cfg").is_file():
+        print(f"Replacing {VENV}, because its Python is gone or is not one that Rhexis supports.")
+        shutil.rmtree(VENV)
+    elif VENV.exists() and any(VENV.iterdir()):
+        sys.exit(f"{VENV.resolve()} holds other files, and is no Python environment. Move it away, and try again.")
+    print(f"Making {VENV} with {' '.join(python)}.", flush=True)
+    if subprocess.call([*python, "-m", "venv", str(VENV)]) != 0:
+        # Or the next run would take an environment without pip for a finished one.
+        shutil.rmtree(VENV, ignore_errors=True)
+        sys.exit(f"{VENV} could not be made, for the reason above.")
+
+
+if __name__ == "__main__":
+    main()
