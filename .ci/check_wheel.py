@@ -66,8 +66,8 @@ def main() -> None:
         if demo["segments"][0]["skill"].keys() != {"attention", "keypoints"}:
             sys.exit(f"The wheel's demo lacks a score: {demo['segments'][0]}")
         case = run_rhexis(venv, "analyze", demo["source"], "--start", "5", "--end", "10")
-        if not case["segments"][0]["measures"]["path_length_mm"]:
-            sys.exit(f"The wheel's `rhexis analyze` measured no path: {case['segments'][0]}")
+        if not case["segments"][0]["measures"]["tracked_fraction"]:
+            sys.exit(f"The wheel's `rhexis analyze` tracked no tip: {case['segments'][0]}")
     print("The wheel installs without constraints, runs the demo and analyses a video.")
 
 
