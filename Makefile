@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 # These run side by side. The others keep pace with a clock, and need the cores to themselves.
 OFFLINE := tests/eval tests/export tests/models tests/configs tests/stream/bundle tests/stream/case tests/stream/engine \
 	$(addprefix tests/stream/video/test_,files.py frame.py hardware.py parts.py shapes.py stills.py times.py) \
-	tests/test_layout.py tests/test_make_venv.py
+	tests/cli/test_bench.py tests/cli/test_commands.py tests/test_layout.py tests/test_make_venv.py
 
 .PHONY: demo test lint
 
