@@ -11,6 +11,7 @@ import typer
 from ..stream.errors import InputError, is_bad_input
 from ..stream.redaction import redact, redact_text
 from . import batch, bench, debrief, doctor, jigsaws, labelling, marking, monitor, study, training
+from .native_libraries import check_native_libraries
 from .options import BAD_INPUT, FAULT, print_error, print_where_to_look
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,7 @@ def _start(
         os.environ[VERBOSE] = "1"  # The child processes inherit it.
     start_log()
     log.info("`rhexis %s` starts: %s.", context.invoked_subcommand, release())
+    check_native_libraries()
 
 
 def _arguments() -> list[str]:

@@ -12,8 +12,6 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from ..errors import InputError
 from .atomic import drafting, put_in_place, saving, write_whole, written_drafts
 from .earlier_outputs import is_from_earlier_release
@@ -24,7 +22,6 @@ LEDGER = ".rhexis-written.json"
 CHOOSE_ANOTHER = "Move or rename it, or choose another --out."
 # Each file's name, with the checksums that it may have.
 Ledger = dict[str, list[str]]
-_LEDGER_FORMAT = TypeAdapter(Ledger)
 
 
 def check_replaceable(*paths: Path, only_new: bool = False, remedy: str = CHOOSE_ANOTHER) -> None:
@@ -107,8 +104,8 @@ def _holds_nothing(path: Path) -> bool:
 def _read_ledger(folder: Path) -> Ledger:
     """A ledger that is missing or damaged vouches for no file."""
     try:
-        return _LEDGER_FORMAT.validate_python(json.loads((folder / LEDGER).read_bytes()))
-    except (FileNotFoundError, ValueError):
+        return dict(json.loads((folder / LEDGER).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
         return {}
 
 

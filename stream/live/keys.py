@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 import zmq
 from pydantic import Field
-from zmq.auth.thread import ThreadAuthenticator
 from zmq.utils import z85
 
 from ...configs import Section
@@ -13,6 +12,7 @@ from ..errors import InputError
 from ..files import check_replaceable, writing_outputs
 from ..files.permissions import OWNER_ONLY_FILE_MODE
 from ..versioned import read_record
+from .authentication import start_authenticator
 
 Role = Literal["capture", "monitor"]
 Key = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -26,9 +26,7 @@ class Keys(Section):
 
     def serve(self, socket: zmq.Socket) -> None:
         """Without an authenticator, CURVE admits any client that knows the public key."""
-        authenticator = ThreadAuthenticator(socket.context)
-        authenticator.start()
-        authenticator.configure_curve_callback(credentials_provider=self)
+        start_authenticator(socket.context, credentials_provider=self)
         socket.curve_secretkey, socket.curve_server = bytes.fromhex(self.secret), True
 
     def callback(self, _domain: str, client: bytes) -> bool:
