@@ -72,18 +72,28 @@ class Squares:
         return {(result.method, result.question.folds.kind): result for result in results}
 
 
-@pytest.fixture(scope="session")
-def squares(tmp_path_factory):
+def make_squares(folder, times_longer=1):
     """Half of each surgeon's videos are an expert's, and those are also a little shorter."""
-    folder, rows, rng = tmp_path_factory.mktemp("squares"), [], np.random.default_rng(0)
+    rows, rng = [], np.random.default_rng(0)
     for surgeon, colour in enumerate(rng.integers(0, 180, (SURGEONS, 3))):
         for number in range(surgeon * EACH, (surgeon + 1) * EACH):
             expert, video, tips = number % 2, folder / f"{number}.mp4", folder / f"{number}.csv"
-            places = wander(number, 4 if expert else 0.7, rng.integers(40, 56) - 10 * expert)
+            places = wander(number, 4 if expert else 0.7, times_longer * (rng.integers(40, 56) - 10 * expert))
             write_video(video, pictures(places, colour), FPS, x264_params="cpu-independent=1")
             tips.write_text("frame,x,y\n" + "".join(f"{at},{x},{y}\n" for at, (x, y) in enumerate(places)))
             rows.append({"video": video, "surgeon": f"S{surgeon}", "skill": ["novice", "expert"][expert], "tips": tips})
     return Squares(folder, rows)
+
+
+@pytest.fixture(scope="session")
+def squares(tmp_path_factory):
+    return make_squares(tmp_path_factory.mktemp("squares"))
+
+
+@pytest.fixture(scope="session")
+def long_squares(tmp_path_factory):
+    """Three seconds have so few interest points that a result on them depends on how the folds happen to fall."""
+    return make_squares(tmp_path_factory.mktemp("long-squares"), times_longer=4)
 
 
 @pytest.fixture(scope="session")

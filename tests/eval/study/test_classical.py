@@ -17,24 +17,16 @@ FIVE = "bow", "aug-bow", "dft-dct", "smt", "entropy"
 
 
 @pytest.fixture(scope="module")
-def result(squares, tmp_path_factory):
-    manifest = squares.manifest(tmp_path_factory.mktemp("classical") / "m.csv")
-    return squares.study(manifest, ["bow"], ["paper"], study={"folds": 4})["bow", "paper"]
-
-
-@pytest.fixture(scope="module")
-def fit(result):
-    return result.fits[0][0]
+def fit(long_squares, tmp_path_factory):
+    manifest = long_squares.manifest(tmp_path_factory.mktemp("classical") / "m.csv")
+    return long_squares.study(manifest, ["bow"], ["paper"], study={"folds": 4})["bow", "paper"].fits[0][0]
 
 
 @pytest.mark.parametrize("name", FIVE)
-def test_each_is_an_estimator_that_scikit_learn_can_cross_validate(result, fit, name):
-    """On all videos in the manifest's order, since the study's own folds change with every byte of the files."""
-    videos = {}
-    for split, (own, *_) in zip(result.question.folds.splits, result.fits, strict=True):
-        videos.update(zip(split.test, own.test, strict=True))
-    estimator, in_order = METHODS[name](fit.method.settings), [videos[at] for at in sorted(videos)]
-    scores = cross_val_score(estimator, in_order, result.question.labels, cv=2, scoring="roc_auc", error_score="raise")
+def test_each_is_an_estimator_that_scikit_learn_can_cross_validate(fit, name):
+    scores = cross_val_score(
+        METHODS[name](fit.method.settings), *fit.training, cv=2, scoring="roc_auc", error_score="raise"
+    )
     assert scores.mean() > 0.7
 
 
@@ -49,8 +41,9 @@ def test_validation_videos_only_choose_and_the_cache_changes_nothing(fit, name):
 
 
 def test_the_validation_fold_chooses(fit):
-    method = replace(fit, test=[]).train()
-    flipped = replace(fit, validation=fit.validation._replace(labels=1 - fit.validation.labels)).train()
+    """The training videos themselves favour the closest fit, and with their labels flipped the loosest."""
+    method = replace(fit, validation=fit.training).train()
+    flipped = replace(fit, validation=fit.training._replace(labels=1 - fit.training.labels)).train()
     assert method.chosen_["c"] > flipped.chosen_["c"]
 
 
