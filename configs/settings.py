@@ -1,5 +1,6 @@
 """Every setting, with its type and range. The values live in the presets."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -53,6 +54,7 @@ class CaptureSettings(Section):
     size_wh: tuple[PositiveInt, PositiveInt] | None = None
     rate_hz: PositiveFloat | None = None
     codec: Annotated[str, Field(pattern=r"^\w+$")] | None = None
+    tls_certificate: Path | None = None
 
 
 class KeySettings(Section):

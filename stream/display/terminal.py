@@ -44,6 +44,8 @@ def validation_note(model: ModelRecord) -> str:
 def alarms(report: InferenceReport) -> list[str]:
     causes = {"THE CASE IS NOT BEING SAVED": report.unsaved, "The recording is failing": report.health.unrecorded}
     causes["This machine is too slow"] = "tips are sought on only some frames" if report.is_too_slow else None
+    if report.health.is_skipping:
+        causes["The picture is skipping ahead"] = "this machine decodes it too slowly; lower the source's size or rate"
     return [f"{what}: {cause}" for what, cause in causes.items() if cause]
 
 
@@ -62,10 +64,12 @@ class Dashboard:
     def __rich__(self) -> RenderableType:
         report, health = self.report, self.report.health
         rows: Rows = [("Picture", health.trouble or "waiting for the first frame")]
-        if self._packed_view and (health.trouble or time.monotonic() - self._arrived_at > STALE_S):
+        view = View.unpack(self._packed_view) if self._packed_view else None
+        if view and (health.trouble or time.monotonic() - self._arrived_at > STALE_S):
             rows = [("Picture", Text(health.trouble or "none is arriving", "bold yellow"))]
-        elif self._packed_view:
-            view = View.unpack(self._packed_view)
+        elif view and view.is_late:
+            rows = [("Picture", Text(f"it is {(view.latency_ms or 0) / 1000:.1f} s behind", "bold yellow"))]
+        elif view:
             figures, delay = view.figures, _figure(view.latency_ms, ".0f")
             elapsed = "" if figures.elapsed_s is None else f" {_clock(figures.elapsed_s)}"
             rows = [

@@ -7,6 +7,7 @@ import zmq
 from pydantic import ValidationError
 
 from ...configs import WHOLE_PICTURE, PictureSettings
+from ..video.real_time import real_time_s
 from .feed import LiveFeed
 from .orders import CaptureOrder, CaptureReport, FileSource
 from .pipes import Tie, run_child
@@ -37,7 +38,7 @@ class Capture:
             if socket.poll(round(1000 * POLL_S)):
                 peer, *_, message = socket.recv_multipart()
                 parcel, pictures = self._answer(message)
-                head = parcel.model_copy(update={"sent_at": time.perf_counter()}).model_dump_json().encode()
+                head = parcel.model_copy(update={"sent_at": real_time_s()}).model_dump_json().encode()
                 socket.send_multipart([peer, head, *pictures])
             if self._tie.is_time_to_report():
                 is_serving, health = time.monotonic() - self._asked_at < YIELD_S, self._feed and self._feed.health

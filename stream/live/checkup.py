@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,10 +15,13 @@ from ...configs import CaptureSettings, PictureSettings, Settings
 from ..bundle import Networks
 from ..engine.causal import Engine
 from ..engine.letterbox import letterbox
-from ..engine.measures import MIN_FRAME_RATE
+from ..engine.measures import MAX_MISSING_FRACTION, MIN_FRAME_RATE
 from ..engine.scoring import score_window
 from ..errors import InputError
 from ..video import Frame, read_frames, read_live, redact
+from ..video.live import receive_live
+from ..video.receiver import SKIPPED, Captured
+from .connection import TROUBLES
 from .preview import preview_jpeg
 from .rolling import REFRESH_S
 from .watch import PictureWatch
@@ -64,23 +68,40 @@ def open_source(source: str, picture: PictureSettings, mode: CaptureSettings) ->
     return read_frames(source, picture=picture) if Path(source).is_file() else read_live(source, picture, mode)
 
 
+def _every_frame(source: str, picture: PictureSettings, mode: CaptureSettings) -> Iterator[Captured]:
+    if Path(source).is_file():
+        return (Captured(frame.time, frame, None) for frame in read_frames(source, picture=picture))
+    return receive_live(source, picture, mode)
+
+
 def watch_source(source: str, settings: Settings, mode: CaptureSettings, picture_wh: tuple[int, int]) -> SourceCheck:
     """Does the capture process's work for a few seconds. A live source is timed by the clock, whatever it claims."""
     is_file, watch, times_s = Path(source).is_file(), PictureWatch(), []
     first_s = last = trouble = None
-    for last in open_source(source, settings.picture, mode):
-        now_s = last.time if is_file else time.perf_counter()
+    faults: Counter[str] = Counter()
+    decoded = 0
+    for time_s, frame, fault in _every_frame(source, settings.picture, mode):
+        now_s = time_s if is_file else time.perf_counter()
         first_s = now_s if first_s is None else first_s
-        trouble = watch.fault(letterbox(last, picture_wh), now_s)
-        preview_jpeg(last)
+        if frame is not None:
+            last = frame
+            trouble = watch.fault(letterbox(frame, picture_wh), now_s)
+            preview_jpeg(frame)
         # What was buffered while it opened comes in a burst.
         if is_file or now_s > first_s + SETTLING_S:
-            times_s.append((now_s, time.process_time()))
+            decoded += frame is not None and bool(times_s)
+            times_s.append((time_s, now_s, time.process_time()))
+            faults.update([fault] if fault else [])
         if now_s > first_s + SETTLING_S + WATCH_S:
             break
-    if last is None or len(times_s) < 2:
+    if last is None or not decoded:
         raise InputError(f"{redact(source)}: it ended before its rate could be measured")
-    interval_s, busy_s = (np.subtract(times_s[-1], times_s[0]) / (len(times_s) - 1)).tolist()
+    taken_span_s, arrival_span_s, processor_s = np.subtract(times_s[-1], times_s[0]).tolist()
+    # Skipped frames are reported in bursts, so their arrival would blur the rate.
+    interval_s = (taken_span_s if set(faults) == {SKIPPED} else arrival_span_s) / (len(times_s) - 1)
+    busy_s = processor_s / decoded
+    if faults.total() > MAX_MISSING_FRACTION * len(times_s):
+        trouble = TROUBLES[faults.most_common(1)[0][0]]
     if 1 / interval_s < MIN_FRAME_RATE:
         trouble = f"under {MIN_FRAME_RATE} frames a second give no measures; try --codec mjpeg or a smaller --size"
     return SourceCheck(

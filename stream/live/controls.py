@@ -3,7 +3,6 @@
 import datetime
 import math
 import threading
-import time
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
@@ -12,6 +11,7 @@ from ...configs import Section
 from ..case.job import plain_faults
 from ..engine.marks import Mark, Marks, clock, seconds
 from ..errors import InputError
+from ..video.real_time import real_time_s
 from .orders import Playback
 from .plan import Plan
 from .view import View
@@ -36,7 +36,7 @@ class Controls:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._lock = threading.Lock()
-        self._view: tuple[bytes, float] | None = None
+        self._view: bytes | None = None
         self.marks = {1: self._first_marks()}
         self.playback = Playback(speed=plan.speed)
         self.source_fps: float | None = None
@@ -47,7 +47,7 @@ class Controls:
         return max(self.marks)
 
     def note_view(self, packed: bytes) -> None:
-        self._view = packed, time.monotonic()
+        self._view = packed
 
     def obey(self, message: bytes) -> None:
         """Raises `InputError` with the reason, and then changes nothing."""
@@ -69,11 +69,10 @@ class Controls:
         return marks if self._plan.file or marks.date else marks.changed(date=datetime.date.today())
 
     def _now_s(self) -> float:
-        """On the case's clock, which for a live source runs on while there is no picture."""
-        packed, arrived_at = self._view or (None, 0)
-        if packed is None or (view := View.unpack(packed)).case != self.case:
+        """On the case's clock. A live case's is the real one, however old the last picture is."""
+        if self._view is None or (view := View.unpack(self._view)).case != self.case:
             raise InputError("this case has had no picture yet")
-        return view.time_s + (0 if self._plan.file else time.monotonic() - arrived_at)
+        return view.time_s if view.started_at is None else real_time_s() - view.started_at
 
     def _next_case(self) -> None:
         if self._plan.file:

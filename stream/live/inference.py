@@ -15,6 +15,7 @@ from ..case.writer import CaseWriter
 from ..engine.causal import Engine
 from ..engine.marks import Marks
 from ..errors import InputError
+from ..video.real_time import real_time_s
 from .link import Link
 from .orders import InferenceOrder, InferenceReport
 from .pipes import Tie, run_child
@@ -56,9 +57,8 @@ class Inference:
         if not (self._tie.order.running and is_case(self._tie.order.running[1])):
             return None
         number, folder = self._tie.order.running
-        idle_s = max(0, time.time() - max(table.stat().st_mtime for table in folder.glob("*.csv")))
         case = RunningCase(number, CaseWriter.reopen(folder), self._networks, read_marks(folder))
-        case.last_at -= idle_s
+        case.started_at = self._tie.order.started_at
         return case
 
     def _ask(self) -> Ask:
@@ -66,7 +66,8 @@ class Inference:
         if self._case and self._case.number == max(order.marks):
             folder, (frame, time_s) = self._case.writer.folder, self._case.writer.last or (-1, None)
             so_far = {"folder": folder and folder.name, "next_frame": frame + 1, "last_time_s": time_s}
-            so_far["idle_s"] = time.monotonic() - self._case.last_at
+            if self._case.started_at is not None:
+                so_far["elapsed_s"] = real_time_s() - self._case.started_at
         return Ask(
             monitor=order.monitor,
             case=max(order.marks),
@@ -85,9 +86,10 @@ class Inference:
         self._at_end, self._error = parcel.at_end, parcel.error
         if (facts := parcel.frame) and (case := self._case_numbered(facts.stamp.case)):
             (pixels, jpeg), decoded_at = pictures, self._link.local_time(facts.decoded_at)
+            taken_at = None if facts.taken_at is None else self._link.local_time(facts.taken_at)
             if facts.is_review:
                 case.review(facts)
-            if facts.is_review or case.analyse(facts, pixels, decoded_at, self._tie.order.file_name is None):
+            if facts.is_review or case.analyse(facts, pixels, decoded_at, taken_at):
                 self._jpeg = jpeg
                 self._publish(case.view())
                 case.run.engine.catch_up()
@@ -132,6 +134,7 @@ class Inference:
         if current:
             writer = current.writer
             report.running = writer.folder and (current.number, writer.folder)
+            report.started_at = current.started_at
             report.analysed, report.analysed_to_s = writer.analysed, writer.last and writer.last[1]
             report.is_too_slow = current.thinning.is_too_slow
             report.unsaved, report.segments = writer.fault, [dict(segment) for segment in current.segments]

@@ -9,6 +9,7 @@ import zmq
 from pydantic import ValidationError
 
 from ..errors import InputError
+from ..video.real_time import real_time_s
 from .keys import Keys
 from .wire import CREDITS, MAX_PARCEL_BYTES, POLL_S, SILENT_S, Ask, Health, Parcel
 
@@ -30,7 +31,7 @@ class Link:
 
     @property
     def health(self) -> Health:
-        if time.perf_counter() - self.heard_at <= SILENT_S:
+        if real_time_s() - self.heard_at <= SILENT_S:
             return self._health
         return Health(trouble=f"the capture {'machine' if self._keys else 'process'} does not answer")
 
@@ -43,7 +44,7 @@ class Link:
         if address is None:
             time.sleep(POLL_S)
             return None
-        is_lost = self._keys and time.perf_counter() - max(self.heard_at, self._joined_at) > REJOIN_S
+        is_lost = self._keys and real_time_s() - max(self.heard_at, self._joined_at) > REJOIN_S
         if address != self._address or is_lost:
             self._join(address)
         while self._credits_out < CREDITS:
@@ -55,7 +56,7 @@ class Link:
         if not self._socket.poll(round(1000 * POLL_S)):
             return None
         head, *pictures = self._socket.recv_multipart()
-        self._credits_out, self.heard_at = self._credits_out - 1, time.perf_counter()
+        self._credits_out, self.heard_at = self._credits_out - 1, real_time_s()
         parcel = self._checked(head, pictures, ask)
         self._health = parcel.health
         self._lags_s.append(self.heard_at - parcel.sent_at)
@@ -67,7 +68,7 @@ class Link:
         self._socket.maxmsgsize = MAX_PARCEL_BYTES
         if self._keys:
             self._keys.join(self._socket)
-        self._address, self._credits_out, self._joined_at = address, 0, time.perf_counter()
+        self._address, self._credits_out, self._joined_at = address, 0, real_time_s()
         self._lags_s.clear()
         try:
             self._socket.connect(address)

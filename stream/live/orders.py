@@ -74,12 +74,14 @@ class InferenceOrder(BaseModel):
     parts: tuple[Part, ...]
     marks: dict[int, Marks]  # by the case's number; the highest is the case that is wanted now
     running: tuple[int, Path] | None  # the case that a new process goes on with
+    started_at: float | None = None  # when that case's clock read 0, if it is live
 
 
 class InferenceReport(BaseModel):
     address: str | None = None
     provider: str | None = None
     running: tuple[int, Path] | None = None
+    started_at: float | None = None
     analysed: int = 0
     analysed_to_s: float | None = None
     health: Health = Health()

@@ -3,13 +3,14 @@
 import math
 import threading
 import time
+from collections.abc import Iterator
 
 from ..case.footage import Footage
 from ..engine.letterbox import letterbox
 from ..errors import InputError
-from ..video import SAME_TIME_S
+from ..video import SAME_TIME_S, Frame
 from .backlog import Backlog
-from .connection import decoding_failure
+from .faults import Faults
 from .orders import FileSource, Playback
 from .preview import pictures_for
 from .rate import Rate
@@ -34,6 +35,7 @@ class Player:
         self._reading_since: float | None = None
         self._at_end = False
         self._error: str | None = None
+        self._faults = Faults(source.parts[0].path)
         threading.Thread(target=self._run, daemon=True).start()
 
     @property
@@ -63,13 +65,22 @@ class Player:
         except InputError as error:
             self._error = str(error)
         except Exception as error:
-            self._error = decoding_failure(self._source.parts[0].path, error)
+            self._error = self._faults.of_our_own(error)
+
+    def _decoded(self, start_s: float) -> Iterator[Frame]:
+        """An exception in the loop that takes these frames does not pass through here."""
+        try:
+            yield from self._footage.frames(start_s, self._source.end_s)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(self._faults.in_decoding(error)) from None
 
     def _play(self) -> None:
         """Until a seek needs the file opened elsewhere."""
         self._reading_since = time.monotonic()
         start_s = max(self._source.start_s, min(self._target_s or 0, self._analysed_to_s))
-        for frame in self._footage.frames(start_s, self._source.end_s):
+        for frame in self._decoded(start_s):
             self._reading_since = None
             if not self._await_turn(frame.time):
                 return

@@ -1,6 +1,5 @@
 """A case while the monitor runs it: its frames analysed and stored, and a view made of each."""
 
-import time
 from collections import Counter
 from concurrent.futures import Future
 
@@ -15,6 +14,7 @@ from ..engine.marks import Marks
 from ..engine.summary import Segment
 from ..engine.track import Track, TrackedFrame
 from ..video import SAME_TIME_S
+from ..video.real_time import real_time_s
 from .rate import Rate
 from .rolling import Rolling
 from .thinning import THINNED, Thinning
@@ -23,6 +23,8 @@ from .wire import Drop, FrameFacts, Stamp
 
 IN_TRANSIT = "it was lost between capture and inference"
 REVIEW_SPAN_S = 4.0
+# A picture that is older than this once it has been analysed is not called live.
+LATE_MS = 1500
 
 
 class RunningCase:
@@ -30,7 +32,7 @@ class RunningCase:
         self.number, self.writer = number, writer
         self.run = CaseRun(writer, networks, marks)
         self.segments: list[Segment] = []
-        self.last_at = time.monotonic()
+        self.started_at: float | None = None  # When a live case's clock read 0, on this machine's real clock.
         self.thinning = Thinning()
         self._networks, self._rolling, self._rate = networks, Rolling(self.run, networks), Rate()
         self._shown: TrackedFrame | None = None
@@ -46,20 +48,23 @@ class RunningCase:
             self.writer.add_drop(drop.stamp.frame, drop.stamp.time_s, drop.reason)
             self.thinning.dropped(drop.reason)
 
-    def analyse(self, facts: FrameFacts, pixels: bytes, decoded_at: float, is_live: bool) -> bool:
-        """Whether the frame now has results to be shown with."""
+    def analyse(self, facts: FrameFacts, pixels: bytes, decoded_at: float, taken_at: float | None) -> bool:
+        """Whether the frame now has results to be shown with. Only a live frame has a time at which it was taken."""
         if not self._account_up_to(facts.stamp):
             return False
         bundle, (_, index, time_s) = self._networks.bundle, facts.stamp
         picture = np.frombuffer(pixels, np.uint8).reshape(*bundle.tracker.picture_wh[::-1], 3)
-        if is_live and bundle.manifest.skill and self.thinning.skips(decoded_at, time.perf_counter()):
+        if taken_at is not None:
+            self.started_at = taken_at - time_s
+        if taken_at is not None and bundle.manifest.skill and self.thinning.skips(decoded_at, real_time_s()):
             self.run.score(self.run.engine.skim(time_s, picture))
             self.drop(Drop(facts.stamp, THINNED))
             return False
         arrival = self.run.engine.admit(index, time_s, facts.size_wh, lambda: picture)
         self._shown, window = self.run.add(arrival, self.run.engine.perceive(arrival, picture))
-        now = time.perf_counter()
-        self._latency_ms = float(f"{1000 * (now - decoded_at):.3g}")
+        now = real_time_s()
+        since = decoded_at if taken_at is None else min(taken_at, decoded_at)
+        self._latency_ms = float(f"{1000 * (now - since):.3g}")
         self._latencies_ms[self._latency_ms] += 1
         self._rate.tick(now)
         self.thinning.analysed(now)
@@ -100,6 +105,8 @@ class RunningCase:
             latency_ms=self._latency_ms,
             analysed=self.writer.analysed,
             dropped=self.writer.dropped,
+            started_at=self.started_at,
+            is_late=self.started_at is not None and (self._latency_ms or 0) > LATE_MS,
         )
 
     def end(self, ended: str) -> None:
@@ -147,5 +154,4 @@ class RunningCase:
         for frame in range(last_frame + 1, stamp.frame):
             time_s = last_s + (stamp.time_s - last_s) * (frame - last_frame) / (stamp.frame - last_frame)
             self.writer.add_drop(frame, time_s, IN_TRANSIT)
-        self.last_at = time.monotonic()
         return True

@@ -113,6 +113,7 @@ class Supervisor:
             parts=plan.file.parts if plan.file else (),
             marks=self._controls.marks,
             running=self._latest.running,
+            started_at=self._latest.started_at,
         )
         inference.order(order)
 

@@ -47,9 +47,11 @@ class View(BaseModel):
     tips: dict[int, Tip]
     figures: Figures
     fps: float | None
-    latency_ms: float | None
+    latency_ms: float | None  # from when a live picture was taken, or a replay's was decoded
     analysed: int
     dropped: int
+    started_at: float | None = None  # when a live case's clock read 0, on this machine's real clock
+    is_late: bool = False  # the picture is too old to be called live
     published_at: float = Field(default_factory=time.time)
 
     def packed(self, jpeg: bytes) -> bytes:

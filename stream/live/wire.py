@@ -21,13 +21,13 @@ Side = Annotated[int, Field(gt=0, le=4096)]
 class Ask(Section):
     """A credit for one parcel. Each says everything, so a capture process that has just started can go on from it."""
 
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     monitor: str
     case: Count
     folder: Annotated[str, Field(pattern=r"^[\w-]+$")] | None = None
     next_frame: Count = 0
     last_time_s: float | None = None
-    idle_s: float = 0  # since that last frame
+    elapsed_s: float | None = None  # what the case's clock reads now, if it has started
     picture: PictureSettings
     picture_wh: tuple[Side, Side]
     previews: bool
@@ -48,13 +48,15 @@ class Drop(NamedTuple):
 class FrameFacts(Section):
     stamp: Stamp
     size_wh: tuple[int, int]
-    decoded_at: float  # on the capture machine's perf_counter
+    decoded_at: float  # on the capture machine's real clock, as is the next
+    taken_at: float | None = None  # when a live source took the picture
     is_review: bool = False  # it has been analysed before, and is only to be shown
 
 
 class Health(Section):
     trouble: str | None = None  # why there is no live picture
     source_fps: float | None = None
+    is_skipping: bool = False  # decoding has lately fallen behind, and skipped ahead
     is_recording: bool = False
     unrecorded: str | None = None
 

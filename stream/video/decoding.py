@@ -76,6 +76,10 @@ class Decoder:
         if layout is None:
             raise Refusal(f"no picture can be decoded: its {self._codec.name} data is damaged or missing")
 
+    def restart(self) -> None:
+        """Packets are being left out: forget the unfinished pictures, and go on from the next key frame."""
+        self._first_key = None
+
     def _pictures(self, packets: Iterable[Packet]) -> Iterator[VideoFrame]:
         for packet in packets:
             if self._is_at_start and self._lacks_presentation_time(packet):

@@ -79,7 +79,7 @@ def open_device(source: str, mode: CaptureSettings, open_with: Opener) -> InputC
             break
     if fastest:
         return open_with(address, SYSTEM, fastest[1])
-    asked = ", ".join(f"{name} {value}" for name, value in mode if value and name != "source")
+    asked = ", ".join(f"{name} {value}" for name, value in mode if value and name in ("size_wh", "rate_hz", "codec"))
     raise Refusal(f"{cause}, when asked for {asked}" if asked else str(cause))
 
 

@@ -1,25 +1,26 @@
 """Reading from a network stream or a capture device."""
 
-import errno
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
-from time import monotonic, perf_counter
+from time import monotonic
 
 import av.error
-from av import Packet
 from av.container import InputContainer
 
 from ...configs import WHOLE_PICTURE, CaptureSettings, PictureSettings
 from ..errors import InputError
-from .decoding import Decoded, Decoder
+from .arrival_clock import ArrivalClock
 from .devices import open_device
-from .filtering import upright_frames
 from .frame import Frame
+from .live_clock import LiveClock
+from .packet_reader import PacketReader, stalled
+from .real_time import real_time_s
+from .receiver import Captured, Receiver
 from .redaction import redact
 from .refusal import Refusal
-from .streams import FOLLOW_RENUMBERED_STREAMS, read_packets, tells_time, video_stream
-from .timeline import place_in_time
+from .streams import FOLLOW_RENUMBERED_STREAMS, tells_time, video_stream
+from .tls import certificate_fault, ffmpeg_errors, tls_options
 
 OPEN_TIMEOUT_S = 5.0
 READ_TIMEOUT_S = 3.0
@@ -29,8 +30,9 @@ _SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "udp", "tcp", "http", "https")
 _SHORT_PROBE = {"analyzeduration": "200000", "fpsprobesize": "0"}
 # No "file": what a server sends must not make FFmpeg read this machine's disk.
 _NETWORK_ONLY = {"protocol_whitelist": ",".join((*_SCHEMES, "rtp", "tls", "crypto", "httpproxy"))}
-_URL_OPTIONS = _SHORT_PROBE | _NETWORK_ONLY | FOLLOW_RENUMBERED_STREAMS
-_HANG_UPS = (errno.ECONNRESET, errno.EPIPE, errno.EIO)  # HTTP and RTMP report a closed connection as EIO.
+# FFmpeg would try UDP first, and behind a firewall that drops it, wait for longer than our timeout.
+_RTSP_OVER_TCP = {"rtsp_flags": "prefer_tcp"}
+_URL_OPTIONS = _SHORT_PROBE | _NETWORK_ONLY | _RTSP_OVER_TCP | FOLLOW_RENUMBERED_STREAMS
 _FASTEST_MODE = CaptureSettings()
 
 
@@ -48,29 +50,62 @@ def serves_several(source: str) -> bool:
 
 
 def read_live(
-    source: str,
-    picture: PictureSettings = WHOLE_PICTURE,
-    mode: CaptureSettings = _FASTEST_MODE,
-    on_data: Callable[[], None] = lambda: None,
+    source: str, picture: PictureSettings = WHOLE_PICTURE, mode: CaptureSettings = _FASTEST_MODE
 ) -> Generator[Frame, None, None]:
     """Yield frames from a URL or a capture device until it hangs up. A stall or failure raises `InputError`.
 
-    `mode` applies to a device. `on_data` hears of each packet, with or without a picture.
+    Times are real seconds from the first frame. Frames that cannot be timed, or that the caller is too slow for, are
+    left out and leave a gap.
+    """
+    first_s = None
+    with closing(receive_live(source, picture, mode)) as frames:
+        for time_s, frame, fault in frames:
+            if frame is not None and fault is None:
+                first_s = time_s if first_s is None else first_s
+                frame.time = time_s - first_s
+                yield frame
+
+
+def receive_live(
+    source: str, picture: PictureSettings, mode: CaptureSettings, on_data: Callable[[], None] = lambda: None
+) -> Generator[Captured, None, None]:
+    """As `read_live`, but accounts for every frame, and gives times on the clock of `real_time_s`.
+
+    `on_data` hears of each packet, with or without a picture, on another thread.
     """
     try:
-        url = _url_of(source)
-        with _open(url, None, _URL_OPTIONS) if url else open_device(source, mode, _open_device) as container:
-            pictures = _Receiver(container, url is not None, on_data).pictures(picture)
-            yield from upright_frames(place_in_time(pictures, clock_may_jump=True))
+        yield from _receive(source, picture, mode, on_data)
         return
     except Refusal as refusal:
         cause = str(refusal)
     except av.error.ExitError:
-        cause = f"the source stalled: nothing came for {READ_TIMEOUT_S:g} s"
+        cause = stalled(READ_TIMEOUT_S)
     except (av.error.FFmpegError, OSError) as error:
         cause = f"the source failed ({error.strerror})"
     # Raised outside the handlers: FFmpeg's error holds the whole URL, and `from None` would only hide it.
     raise InputError(f"{redact(source)}: {cause}")
+
+
+def _receive(
+    source: str, picture: PictureSettings, mode: CaptureSettings, on_data: Callable[[], None]
+) -> Iterator[Captured]:
+    url, connected_s = _url_of(source), real_time_s()
+    if url:
+        container = _open(url, None, _URL_OPTIONS | tls_options(mode.tls_certificate))
+    else:
+        container = open_device(source, mode, _open_device)
+    try:
+        stream = video_stream(container)
+    except Refusal:
+        container.close()
+        raise
+    if tells_time(stream):
+        can_queue = url is not None and not url.startswith("udp")
+        clock = LiveClock(connected_s, float(1 / (stream.guessed_rate or 25)), can_queue, mode.rate_hz)
+    else:
+        clock = ArrivalClock()
+    with closing(PacketReader(container, stream, clock, url is not None, READ_TIMEOUT_S, on_data)) as reader:
+        yield from Receiver(reader, stream, picture, PICTURE_TIMEOUT_S).frames()
 
 
 def _url_of(source: str) -> str | None:
@@ -91,45 +126,17 @@ def _open_device(name: str, device_format: str, options: dict[str, str]) -> Inpu
 
 def _open(name: str, device_format: str | None, options: dict[str, str]) -> InputContainer:
     started_s = monotonic()
-    try:
-        return av.open(
-            name,
-            "r",
-            format=device_format,
-            container_options=options,
-            timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
-        )
-    except av.error.FFmpegError as error:
-        # Each protocol reports a timeout as a different error, so ask the clock.
-        if monotonic() - started_s >= OPEN_TIMEOUT_S:
-            raise Refusal(f"timed out: no video came within {OPEN_TIMEOUT_S:g} s") from None
-        raise Refusal(f"it cannot be opened ({error.strerror})") from None
-
-
-class _Receiver:
-    """Decodes a live container, and gives up if data keeps coming but pictures do not."""
-
-    def __init__(self, container: InputContainer, is_network: bool, on_data: Callable[[], None]) -> None:
-        self._container, self._on_data = container, on_data
-        self._stream = video_stream(container)
-        self._is_network = is_network
-        self._waiting_since_s = monotonic()
-
-    def pictures(self, site: PictureSettings) -> Iterator[Decoded]:
-        timed_by_arrival = not tells_time(self._stream)  # As with the bare JPEGs of a web camera.
-        for decoded in Decoder(self._stream, site).decode(self._packets()):
-            stamp_s = perf_counter() if timed_by_arrival else decoded.stamp_s
-            yield replace(decoded, stamp_s=stamp_s, lost_before_s=0.0)
-            self._waiting_since_s = monotonic()
-
-    def _packets(self) -> Iterator[Packet]:
+    with ffmpeg_errors() as logged:
         try:
-            for packet in read_packets(self._container):
-                if monotonic() - self._waiting_since_s > PICTURE_TIMEOUT_S:
-                    raise Refusal(f"the source stalled: data came, but no picture for {PICTURE_TIMEOUT_S:g} s")
-                if packet.stream_index == self._stream.index:
-                    self._on_data()
-                    yield packet
+            return av.open(
+                name,
+                "r",
+                format=device_format,
+                container_options=options,
+                timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
+            )
         except av.error.FFmpegError as error:
-            if not (self._is_network and error.errno in _HANG_UPS):
-                raise
+            # Each protocol reports a timeout as a different error, so ask the clock.
+            if monotonic() - started_s >= OPEN_TIMEOUT_S:
+                raise Refusal(f"timed out: no video came within {OPEN_TIMEOUT_S:g} s") from None
+            raise Refusal(certificate_fault(logged) or f"it cannot be opened ({error.strerror})") from None

@@ -25,6 +25,7 @@ function condition() {
   if (facts.trouble || performance.now() - shownAt > STALE_MS) {
     return view ? ["stale", "No picture is arriving", facts.trouble] : ["waiting", "Starting", facts.trouble];
   }
+  if (view.is_late) return ["stale", "The picture is behind", `It is ${fixed(view.latency_ms / 1000, 1)} s old.`];
   if (facts.at_end) return ["ended", "Ended"];
   return ["running", facts.playback?.paused ? "Paused" : facts.mode];
 }
@@ -62,7 +63,8 @@ function showFacts() {
   element("next_case").hidden = facts.mode !== "Live";
   bindKeys(facts);
   if (!facts.marks) return;
-  showMarks(facts, view?.case === facts.case ? view.time_s : 0);
+  // A live case's clock runs on without a picture, so all of its marks are in the past.
+  showMarks(facts, facts.mode === "Live" ? Number.MAX_VALUE : (view?.time_s ?? 0));
   showTransport(facts);
 }
 

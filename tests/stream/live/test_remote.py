@@ -61,7 +61,7 @@ def test_only_the_monitors_own_key_gets_an_answer_and_bad_messages_are_refused(r
     assert answer(address, other.model_copy(update={"peer": own.peer}), b"{}") is None
     assert answer(address, own, b" " * (2 << 20)) is None
     assert "no message over 64 kB" in answer(address, own, b" " * 100_000)["error"]
-    assert "same release" in answer(address, own, b'{"version": 2}')["error"]
+    assert "same release" in answer(address, own, b'{"version": 1}')["error"]
     live = "live", f"rhexis://{address}", "--headless", "--keys"
     assert "that the keys are a pair" in rhexis.refusal(*live, "others/monitor.key")
     assert "expected monitor.key" in rhexis.refusal(*live, "keys/capture.key")

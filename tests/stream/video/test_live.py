@@ -1,6 +1,7 @@
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from itertools import count, cycle, islice, repeat
 
@@ -10,8 +11,10 @@ import pytest
 
 from rhexis.stream import InputError
 from rhexis.stream.video import live, read_live, redact
+from rhexis.stream.video.live_clock import MOST_SLEW
 
 TIMES_S = np.arange(25) / 25
+STARTS_A_PICTURE = b"\x41\x00"  # In the header of an MPEG-TS packet.
 HTTP_OK = b"HTTP/1.1 200 OK\r\n\r\n"
 
 
@@ -81,30 +84,31 @@ def test_udp_joined_while_it_runs(record, scene):
     finished = threading.Event()
 
     def send_in_a_loop():
+        started, packets = time.monotonic(), [data[start : start + 188] for start in range(0, len(data), 188)]
+        pictures = count()
         with socket.socket(type=socket.SOCK_DGRAM) as sender:
-            for start in cycle(range(0, len(data), 1316)):
-                sender.sendto(data[start : start + 1316], address)
-                if finished.wait(0.002):
+            for packet in cycle(packets):
+                if packet[1:3] == STARTS_A_PICTURE and finished.wait(started + next(pictures) / 25 - time.monotonic()):
                     return
+                sender.sendto(packet, address)
 
     thread = threading.Thread(target=send_in_a_loop)
     thread.start()
     try:
-        frames = list(islice(read_live(f"udp://127.0.0.1:{address[1]}?localaddr=127.0.0.1"), 40))
+        frames = list(islice(read_live(f"udp://127.0.0.1:{address[1]}?localaddr=127.0.0.1"), 30))
     finally:
         finished.set()
         thread.join()
-    assert [frame.time for frame in frames] == pytest.approx(np.arange(40) / 25)
+    assert np.diff([frame.time for frame in frames]) == pytest.approx(1 / 25, rel=MOST_SLEW)
     scene.assert_picture(frames[-1])
 
 
-def test_a_web_cameras_jpegs_are_timed_by_arrival(serve, scene, monkeypatch):
-    monkeypatch.setattr(live, "perf_counter", count(step=0.1).__next__)
+def test_a_web_cameras_jpegs_are_timed_by_arrival(serve, scene):
     jpeg = cv2.imencode(".jpg", scene.draw()[..., ::-1])[1].tobytes()
     part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
     header = b"HTTP/1.1 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=frame\r\n\r\n"
-    frames = list(read_live(f"http://{serve([header, part * 8], await_request=True)}/"))
-    assert [frame.time for frame in frames] == pytest.approx(np.arange(8) / 10)
+    frames = list(read_live(f"http://{serve([header, *[part] * 16], await_request=True, pause_s=0.1)}/"))
+    assert np.median(np.diff([frame.time for frame in frames])) == pytest.approx(0.1, rel=0.1)
     scene.assert_picture(frames[-1])
 
 

@@ -1,0 +1,60 @@
+"""Checking the certificate of a source that uses TLS, and saying why it was refused."""
+
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av.logging
+
+from .refusal import Refusal
+
+# FFmpeg reports a refused certificate as a bare I/O error. Only its log tells the cause, in these words.
+_CAUSES = {
+    "does not match hostname": (
+        "its TLS certificate was issued for another host name. Use the name that is in the certificate, or give the "
+        "camera a certificate for this address"
+    ),
+    "certificate failed verification": (
+        "its TLS certificate is not trusted, or has expired. If the camera signs its own, save that certificate as a "
+        "PEM file and name the file as tls_certificate under [capture] in the site file"
+    ),
+}
+
+# The level that each listener found. The last to leave restores the one that the first found.
+_earlier_levels: list[int | None] = []
+_levels_lock = threading.Lock()
+
+
+def tls_options(certificate: Path | None) -> dict[str, str]:
+    """FFmpeg's options to check the certificate and host name, against `certificate` or else the system's."""
+    if certificate is not None:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(certificate)
+        except OSError:
+            raise Refusal(f"tls_certificate under [capture] is not a readable PEM certificate: {certificate}") from None
+    # PyAV's Linux wheels look for the system's certificates only where Red Hat keeps them. Python knows the place.
+    trusted = certificate or ssl.get_default_verify_paths().cafile
+    return {"tls_verify": "1"} | ({"ca_file": str(trusted)} if trusted else {})
+
+
+@contextmanager
+def ffmpeg_errors() -> Iterator[list[tuple[int, str, str]]]:
+    """Collects the errors that FFmpeg logs on this thread. Its log is switched on only while some thread listens."""
+    with _levels_lock:
+        _earlier_levels.append(av.logging.get_level())
+        av.logging.set_skip_repeated(False)
+        av.logging.set_level(av.logging.ERROR)
+    try:
+        with av.logging.Capture() as errors:
+            yield errors
+    finally:
+        with _levels_lock:
+            av.logging.set_level(_earlier_levels.pop())
+
+
+def certificate_fault(errors: list[tuple[int, str, str]]) -> str | None:
+    """The cause and its remedy, if these errors show that a certificate was refused."""
+    text = " ".join(message for _, _, message in errors)
+    return next((cause for words, cause in _CAUSES.items() if words in text), None)
