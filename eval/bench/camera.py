@@ -15,12 +15,12 @@ import numpy as np
 Send = Callable[[bytes], object]
 
 
-def make_reel(pictures: Iterable[np.ndarray], fps: int) -> list[bytes]:
-    """Each picture's bytes. Twice a second, one is a key frame that a new client can start from."""
+def make_reel(pictures: Iterable[np.ndarray], fps: int, key_frame_every: int | None = None) -> list[bytes]:
+    """Each picture's bytes. A new client can start from a key frame, and by default there are two a second."""
     written, reel = io.BytesIO(), []
     with av.open(written, "w", "mpegts", container_options={"flush_packets": "1"}) as container:
         stream = container.add_stream(
-            "libx264", fps, {"preset": "superfast", "tune": "zerolatency", "g": f"{fps // 2}"}
+            "libx264", fps, {"preset": "superfast", "tune": "zerolatency", "g": f"{key_frame_every or fps // 2}"}
         )
         assert isinstance(stream, av.VideoStream)
         for rgb in pictures:

@@ -48,7 +48,7 @@ _REVIEW_EVERY_S = 0.02
 
 _RATE_WINDOWS_S = (30.0, 10.0, 5.0, 3.0)
 _MOST_RATE_ERROR = 8.0  # As a factor. Anything faster is a file that is being downloaded.
-_KNOWN_RATE_TOLERANCE = 0.03
+_KNOWN_RATE_TOLERANCE = 0.01
 
 
 class _Steadiness(NamedTuple):
@@ -100,6 +100,8 @@ class LiveClock:
 
         self._is_opening = True
         self._offset_s = 0.0
+        self._slew_share = 0.0
+        self._slew_due_s = -math.inf
         self._held: deque[_Sample] = deque()
         self._doubted_since_s: float | None = None
         self._on_time_at_s = connected_s
@@ -161,13 +163,16 @@ class LiveClock:
         """A connection opens with a burst of buffered frames, whose age is known only once the burst is over."""
         if not self._is_time_to_review(sample):
             return []
-        rise_s = self._rise_of_lateness_s(list(self._held), _AT_OPENING.window_s)
+        # The longer frames have come too fast, the likelier it is that a short lull is only jitter.
+        opening_s = sample.arrived_s - self._held[0].arrived_s
+        window_s = max(_AT_OPENING.window_s, opening_s / 2)
+        rise_s = self._rise_of_lateness_s(list(self._held), window_s)
         has_slowed_down = rise_s is not None and rise_s >= -_AT_OPENING.tolerance_s
         if has_slowed_down or self._adopt_measured_scale(is_late=False):
             self._is_opening = False
             self._move_line(self._held)
             return self._release()
-        if sample.arrived_s - self._held[0].arrived_s > _LONGEST_OPENING_S:
+        if opening_s > _LONGEST_OPENING_S:
             self._is_opening = False
             self._move_line([self._held[0]])
             return self._release(UNTIMED)
@@ -246,9 +251,12 @@ class LiveClock:
         return self._known_rate_hz is not None and abs(rate_hz / self._known_rate_hz - 1) <= _KNOWN_RATE_TOLERANCE
 
     def _slew(self) -> None:
-        recent = self._samples_since(self._history[-1].arrived_s - _SLEW_WINDOW_S)
-        slew = min(map(self._lateness_s, recent)) / _SLEW_TIME_CONSTANT_S
-        self._offset_s += max(-MOST_SLEW, min(slew, MOST_SLEW)) * self._interval_s * self.scale
+        now_s = self._history[-1].arrived_s
+        if now_s >= self._slew_due_s:
+            least_s = min(map(self._lateness_s, self._samples_since(now_s - _SLEW_WINDOW_S)))
+            self._slew_share = max(-MOST_SLEW, min(least_s / _SLEW_TIME_CONSTANT_S, MOST_SLEW))
+            self._slew_due_s = now_s + _SLEW_WINDOW_S / 2
+        self._offset_s += self._slew_share * self._interval_s * self.scale
 
     def _move_line(self, samples: Iterable[_Sample]) -> float:
         """Put the line on the least late of these samples. Returns how far it has moved."""

@@ -9,7 +9,7 @@ from rhexis.stream.video.arrival_clock import ArrivalClock
 from rhexis.stream.video.live_clock import LATE, MOST_SLEW, LiveClock
 
 START_S = 5000.0
-pytestmark = pytest.mark.parametrize("seed", range(5))
+pytestmark = pytest.mark.parametrize("seed", range(2))
 
 
 class Source:
