@@ -27,6 +27,8 @@ BEHIND_S = 5.0
 WEDGED_S = 20.0
 # Frames that cannot be used are named as the trouble once they have kept coming for this long.
 UNUSABLE_S = 0.4
+# A skip is reported for this long, so that someone can read it.
+SKIP_SHOWN_S = 5.0
 
 TROUBLES = {
     LATE: (
@@ -58,6 +60,7 @@ class Connection:
         # These three are on the real clock, so that the last picture before the machine slept is not live after it.
         self._live_frame_s = self._unusable_since_s = self._unusable_until_s = -math.inf
         self._unusable_cause = LATE
+        self._skipped_s = -math.inf
         self.failure: str | None = None
         self.has_ended = False
         self._try()
@@ -70,7 +73,14 @@ class Connection:
             return None
         if self._unusable_s > UNUSABLE_S:
             return TROUBLES[self._unusable_cause]
+        if self.is_skipping and time.monotonic() - self._data_at < SILENT_S / 2:
+            return TROUBLES[SKIPPED]
         return self.failure or ("the source is silent" if self._has_had_frames else "waiting for the source")
+
+    @property
+    def is_skipping(self) -> bool:
+        """Whether decoding has lately fallen behind, and skipped ahead."""
+        return real_time_s() - self._skipped_s < SKIP_SHOWN_S
 
     @property
     def is_wedged(self) -> bool:
@@ -167,6 +177,8 @@ class Connection:
                 self._log.info("The picture is back after %.1f s.", captured.time_s - self._live_frame_s)
             self._live_frame_s, self._unusable_until_s, self.failure = captured.time_s, -math.inf, None
             return captured
+        if captured.fault == SKIPPED:
+            self._skipped_s = now_s
         if now_s - self._unusable_until_s > SILENT_S:
             self._unusable_since_s = now_s
         # A frame that is stale without a fault arrived in time, and has waited for the decoder since.

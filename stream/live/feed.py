@@ -19,9 +19,6 @@ from .recorder import Recorder
 from .watch import PictureWatch
 from .wire import POLL_S, Ask, Drop, Health, Parcel, Stamp
 
-# A skip is reported for this long, so that someone can read it.
-SKIP_SHOWN_S = 5.0
-
 
 class LiveFeed:
     """A frame's time in its case is the real time at which it was taken, less the real time of the case's first."""
@@ -34,7 +31,6 @@ class LiveFeed:
         self._started_s: float | None = None  # When the case's clock read 0, on this machine's real clock.
         self._is_start_settled = False
         self._not_before_s = -math.inf  # No frame that was taken earlier can begin the case.
-        self._skipped_s = -math.inf
         self._resume(first)
         self._window_hz = first.window_hz
         self._tick: float | None = None
@@ -49,7 +45,7 @@ class LiveFeed:
         return Health(
             trouble=trouble or self._picture_fault,
             source_fps=None if trouble else self._rate.hz,
-            is_skipping=real_time_s() - self._skipped_s < SKIP_SHOWN_S,
+            is_skipping=self.connection.is_skipping,
             is_recording=self._recorder is not None,
             unrecorded=self._recorder and self._recorder.fault,
         )
@@ -91,8 +87,6 @@ class LiveFeed:
 
     def _on_frame(self, captured: Captured) -> None:
         taken_s, frame, fault = captured
-        if fault == SKIPPED:
-            self._skipped_s = real_time_s()
         if fault != UNTIMED:
             self._rate.tick(taken_s)
         with self._lock:

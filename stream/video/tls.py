@@ -10,16 +10,26 @@ import av.logging
 
 from .refusal import Refusal
 
+_MISNAMED = (
+    "its TLS certificate was issued for another host name. Use the name that is in the certificate, or give the camera "
+    "a certificate for this address"
+)
+_UNTRUSTED = (
+    "its TLS certificate is not trusted, or has expired. If the camera signs its own, save that certificate as a PEM "
+    "file and name the file as tls_certificate under [capture] in the site file"
+)
+_UNTRUSTED_BY_WINDOWS = (
+    "Windows does not trust its TLS certificate. If the camera signs its own, import that certificate into Trusted "
+    "Root Certification Authorities, with certmgr.msc"
+)
 # FFmpeg reports a refused certificate as a bare I/O error. Only its log tells the cause, in these words.
 _CAUSES = {
-    "does not match hostname": (
-        "its TLS certificate was issued for another host name. Use the name that is in the certificate, or give the "
-        "camera a certificate for this address"
-    ),
-    "certificate failed verification": (
-        "its TLS certificate is not trusted, or has expired. If the camera signs its own, save that certificate as a "
-        "PEM file and name the file as tls_certificate under [capture] in the site file"
-    ),
+    "does not match hostname": _MISNAMED,
+    "certificate failed verification": _UNTRUSTED,
+    # On Windows, FFmpeg leaves the check to the system, which takes no certificate from a file.
+    "SNI or certificate check failed": _MISNAMED,
+    "0x80090325": _UNTRUSTED_BY_WINDOWS,  # SEC_E_UNTRUSTED_ROOT
+    "0x80090328": "its TLS certificate has expired. Give the camera a new one",  # SEC_E_CERT_EXPIRED
 }
 
 # The level that each listener found. The last to leave restores the one that the first found.

@@ -1,14 +1,24 @@
 """A live case's clock against the real one, with the real processes and streams on loopback."""
 
 import csv
+import re
 import socket
 import time
 
 import pytest
+from rich.console import Console
 
+from rhexis.configs import load_settings
 from rhexis.eval.bench.camera import Camera, make_reel
 from rhexis.eval.phantom.scene import Phantom
+from rhexis.stream.case.record import Header, ModelRecord
 from rhexis.stream.case.tables import read_track
+from rhexis.stream.case.writer import CaseWriter
+from rhexis.stream.display.terminal import Dashboard
+from rhexis.stream.engine.marks import Marks
+from rhexis.stream.live.running import RunningCase
+from rhexis.stream.live.wire import FrameFacts, Stamp
+from rhexis.stream.video.real_time import real_time_s
 from rhexis.stream.video.receiver import SKIPPED
 
 MARK_TOLERANCE_S = 0.05
@@ -97,9 +107,23 @@ def test_a_stream_that_is_too_heavy_to_decode_skips_ahead_and_says_so(monitor, w
     assert_real_duration(segment, start, end)
     age_s = segment["end_s"] - (end[1] - viewed_at) - view["time_s"]
     assert age_s < 1.5 and view["latency_ms"] / 1000 == pytest.approx(age_s, abs=0.15)
-    assert "skipping ahead" in running.errors
+    assert "skipping ahead" in running.errors and "silent" not in running.errors
     assert case["frames"]["captured"] == sum(running.accounted_frames())
     with (running.folder / "drops.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert SKIPPED in {row["reason"] for row in rows}
     assert case["frames"]["captured"] == pytest.approx(480 * float(rows[-1]["time_s"]), rel=0.05)
+
+
+def test_a_picture_that_waited_for_a_frozen_analysis_is_shown_as_behind(demo_networks, tmp_path):
+    settings, size_wh = load_settings(), demo_networks.bundle.tracker.picture_wh
+    header = Header.new("camera", (), demo_networks, settings.measures, settings.picture)
+    case = RunningCase(1, CaseWriter(tmp_path, "case", header), demo_networks, Marks())
+    facts = FrameFacts(stamp=Stamp(1, 0, 0.0), size_wh=size_wh, decoded_at=0)
+    taken_at = real_time_s() - 40
+    assert case.analyse(facts, bytes(3 * size_wh[0] * size_wh[1]), taken_at + 0.01, taken_at)
+    dashboard, console = Dashboard("camera", ModelRecord.of(demo_networks.bundle), None), Console(record=True)
+    dashboard.show(case.view().packed(b""))
+    console.print(dashboard)
+    case.run.close()
+    assert re.search(r"it is 4\d\.\d s behind", console.export_text())

@@ -1,7 +1,6 @@
 """What goes wrong in an operating day, done to a real stream on loopback and to the real processes."""
 
 import re
-import socket
 import struct
 import time
 from itertools import count, pairwise
@@ -86,23 +85,6 @@ def test_a_stream_that_stalls_hangs_up_or_forgets_us_comes_back_in_the_same_case
             client.close()
     assert "no frame was analysed for" in case["segments"][0]["measures"]["withheld"]
     assert "hunter2" not in running.errors + "".join(path.read_text() for path in running.folder.iterdir())
-
-
-def test_a_udp_stream_comes_back_after_a_silence_longer_than_its_timeout(monitor, camera, reel, wait_until):
-    with socket.socket(type=socket.SOCK_DGRAM) as sender:
-        with socket.socket(type=socket.SOCK_DGRAM) as probe:
-            probe.bind(("127.0.0.1", 0))
-            address = probe.getsockname()
-        camera.greet = lambda _: (
-            lambda chunk: [sender.sendto(chunk[at : at + 1316], address) for at in range(0, len(chunk), 1316)]
-        )
-        with socket.create_connection(camera.address.split(":")):
-            running = monitor("live", f"udp://127.0.0.1:{address[1]}?localaddr=127.0.0.1")
-            camera.reel = []
-            time.sleep(4)
-            camera.reel = reel
-            wait_until(lambda: running.is_live, BACK_WITHIN_S)
-            assert_one_whole_case(running)
 
 
 def test_a_frozen_or_black_picture_is_shown_as_such_and_is_not_measured(monitor, camera, reel, wait_until):

@@ -19,6 +19,7 @@ import pytest
 from rhexis.configs import CaptureSettings, load_settings
 from rhexis.stream import InputError
 from rhexis.stream.video import live, read_live
+from rhexis.stream.video.tls import certificate_fault
 
 TIMES_S = np.arange(25) / 25
 
@@ -169,6 +170,14 @@ def test_a_certificate_file_that_cannot_be_used_is_named(serve, video, certifica
     for path in (certificates["camera"].with_suffix(".key"), certificates["camera"].with_suffix(".missing")):
         with pytest.raises(InputError, match=f"not a readable PEM certificate: .*{path.name}"):
             next(read_live(f"https://{serve(http(video))}/", mode=CaptureSettings(tls_certificate=path)))
+
+
+@pytest.mark.parametrize(
+    ("logged", "remedy"),
+    [("Creating security context failed (0x80090325)", "certmgr"), ("SNI or certificate check failed", "host name")],
+)
+def test_what_ffmpeg_logs_on_windows_gets_its_own_remedy(logged, remedy):
+    assert remedy in certificate_fault([(av.logging.ERROR, "tls", logged)])
 
 
 class AVFoundation:

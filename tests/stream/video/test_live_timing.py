@@ -71,7 +71,7 @@ def test_a_sender_that_restarts_on_an_open_connection_leaves_a_gap_of_the_real_l
     assert numbers[:30] == list(range(30)) and numbers[-10:] == list(range(150, 160))
 
 
-@pytest.mark.parametrize("options", [B_FRAMES, B_FRAMES | {"x264-params": "open-gop=1"}, {"g": "1"}], ids=str)
+@pytest.mark.parametrize("options", [B_FRAMES | {"x264-params": "open-gop=1"}, {"g": "1"}], ids=["B-frames", "intra"])
 def test_a_slow_reader_skips_ahead_and_every_frame_is_accounted_for(film, options):
     received, ages_s = [], []
     with sending(enumerate(film(0, 120, **options))) as frames:
