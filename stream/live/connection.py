@@ -136,10 +136,12 @@ class Connection:
             failure = self._faults.in_decoding(error)
         with self._lock:
             if self._current in (threading.current_thread(), None):
-                hung_up = f"{redact(self._source.address)}: the source hung up"
+                named = f"{redact(self._source.address)}: "
+                hung_up = f"{named}the source hung up"
                 if not self.has_ended:
                     message = "The connection ended: %s" if self._current else "There is no connection: %s"
-                    self._log.info(message, failure or hung_up)
+                    # A source that does not open may be a mistyped file, whose name may be a patient's.
+                    self._log.info(message, (failure or hung_up).removeprefix(named))
                 self._current = None
                 self.failure = failure or (hung_up if self._persists else None)
 

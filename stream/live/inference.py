@@ -32,6 +32,7 @@ class Inference:
         context = zmq.Context()
         self._link, self._views = Link(context, tie.order.keys), context.socket(zmq.PUB)
         self._views.sndhwm = QUEUED_VIEWS
+        tie.order.view_keys.serve(self._views)
         self._address = bind_loopback(self._views)
         self._case = self._resumed()
         self._closing: list[RunningCase] = []

@@ -38,14 +38,22 @@ class Keys(Section):
         socket.curve_serverkey = bytes.fromhex(self.peer)
 
 
+def new_keys() -> tuple[Keys, Keys]:
+    """A matching pair: for the end that serves the pictures, and for the end that joins it."""
+    (serving, serving_secret), (joining, joining_secret) = (map(_hex, zmq.curve_keypair()) for _ in range(2))
+    return (
+        Keys(role="capture", public=serving, secret=serving_secret, peer=joining),
+        Keys(role="monitor", public=joining, secret=joining_secret, peer=serving),
+    )
+
+
 def write_keys(folder: Path) -> list[Path]:
     """A file for each machine, which only its owner can read."""
-    roles: tuple[Role, Role] = "capture", "monitor"
-    paths, pairs = [folder / f"{role}.key" for role in roles], [list(map(_hex, zmq.curve_keypair())) for _ in roles]
+    pair = new_keys()
+    paths = [folder / f"{keys.role}.key" for keys in pair]
     check_replaceable(*paths, only_new=True, remedy="The folder holds keys already; delete them, or name another.")
     with writing_outputs(*paths, only_new=True, mode=OWNER_ONLY_FILE_MODE) as drafts:
-        for role, draft, (public, secret), (peer, _) in zip(roles, drafts, pairs, reversed(pairs), strict=True):
-            keys = Keys(role=role, public=public, secret=secret, peer=peer)
+        for draft, keys in zip(drafts, pair, strict=True):
             draft.write_text(keys.model_dump_json(indent=2) + "\n", "utf-8")
     return paths
 

@@ -61,6 +61,7 @@ class InferenceOrder(BaseModel):
     monitor: str
     frames_address: str | None
     keys: Keys | None
+    view_keys: Keys  # to publish the views with, which the machine's other users must not get
     waits: bool
     model: str
     fingerprint: str

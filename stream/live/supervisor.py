@@ -14,6 +14,7 @@ import zmq
 from ..case.record import Case
 from .child import Child
 from .controls import Controls
+from .keys import new_keys
 from .orders import CaptureOrder, CaptureReport, InferenceOrder, InferenceReport
 from .pipes import BEAT_S
 from .plan import Plan, RemoteSource
@@ -59,6 +60,7 @@ class Supervisor:
     def __init__(self, plan: Plan, controls: Controls, displays: Displays) -> None:
         self._plan, self._controls, self._displays = plan, controls, displays
         self._monitor, self._model = secrets.token_hex(8), str(plan.bundle.folder.resolve())
+        self._publishing_keys, self._subscribing_keys = new_keys()
         self._outcome, self._latest = Outcome(), InferenceReport()
         self._failures_at: list[int] = []
         self._told_at = 0.0
@@ -74,6 +76,7 @@ class Supervisor:
                 stack.callback(child.kill)
             views = stack.enter_context(stack.enter_context(zmq.Context()).socket(zmq.SUB))
             views.linger, views.rcvhwm = 0, QUEUED_VIEWS
+            self._subscribing_keys.join(views)
             views.subscribe(b"")
 
             while not (stop.is_set() or self._is_over()):
@@ -103,6 +106,7 @@ class Supervisor:
             monitor=self._monitor,
             frames_address=address,
             keys=keys,
+            view_keys=self._publishing_keys,
             waits=waits,
             model=self._model,
             fingerprint=plan.bundle.fingerprint,

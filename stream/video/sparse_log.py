@@ -16,12 +16,12 @@ class SparseLog:
 
     def info(self, message: str, *values: object) -> None:
         if self._is_due(message):
-            self._logger.info(message, *values)
+            self._logger.info(message, *values, stacklevel=2)
 
     def exception(self, message: str, *values: object) -> None:
         """Also logs the traceback of the exception that is being handled."""
         if self._is_due(message):
-            self._logger.exception(message, *values)
+            self._logger.exception(message, *values, stacklevel=2)
 
     def _is_due(self, message: str) -> bool:
         now = time.monotonic()

@@ -19,6 +19,7 @@ def test_the_log_and_the_bug_report_tell_what_failed_and_name_nobody(rhexis, sho
     shutil.copy(short_clip, tmp_path / "Jane Doe.mp4")
     (tmp_path / "John Roe.mp4").touch()
     assert rhexis.run("analyze", ".", "--surgeon", "Dr Poe").returncode == 2
+    assert rhexis.run("live", "Jane Doe.mov", "--headless").returncode == 2
     assert rhexis.run("doctor", "John Roe.mp4", "--report", "bug.txt").returncode == 2
     report = (tmp_path / "bug.txt").read_text("utf-8")
     for told in ("`rhexis analyze` starts", "ended (complete)", "the file is empty", f"av=={version('av')}", "CPUExec"):

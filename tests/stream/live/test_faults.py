@@ -8,6 +8,7 @@ from itertools import count, pairwise
 import numpy as np
 import psutil
 import pytest
+import zmq
 
 from rhexis.eval.bench.camera import Camera, make_reel
 from rhexis.eval.phantom.scene import Phantom
@@ -183,11 +184,26 @@ def test_a_full_disk_stops_the_saving_loudly_and_not_the_display(monitor, camera
     assert "NOT BEING SAVED" in running.errors
 
 
+def test_other_users_of_the_machine_get_no_picture_from_a_socket_or_a_file(monitor, camera, wait_until):
+    running = monitor("live", camera.url, "--record")
+    (listening,) = (one for one in running.child("inference").net_connections() if one.status == psutil.CONN_LISTEN)
+    with zmq.Context() as context, context.socket(zmq.SUB) as stranger:
+        stranger.linger = 0
+        stranger.subscribe(b"")
+        stranger.connect(f"tcp://127.0.0.1:{listening.laddr.port}")
+        analysed = running.view["analysed"]
+        wait_until(lambda: running.view["analysed"] > analysed + 20)
+        assert not stranger.poll(0)
+    made = [running.cases, *running.cases.rglob("*")]
+    assert "recording-0.mkv" in [path.name for path in made]
+    assert {path.stat().st_mode & 0o077 for path in made} == {0}
+
+
 def test_a_case_that_ends_unsaved_says_so_and_fails(monitor, camera, wait_until):
     running = monitor("live", camera.url)
     running.child("inference").rlimit(psutil.RLIMIT_FSIZE, (10, 10))
     time.sleep(1.5)
-    (case,) = running.stop(status=2)
+    (case,) = running.stop(status=1)
     assert "could not be saved" in case["ended"] and case["segments"][0]["measures"]["path_length_mm"] is None
     assert "the case cannot be saved" in running.errors
 
