@@ -3,17 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 # These run side by side. The others keep pace with a clock, and need the cores to themselves.
-OFFLINE := tests/eval tests/export tests/models tests/configs tests/stream/bundle tests/stream/case tests/stream/engine \
-	$(addprefix tests/stream/video/test_,files.py frame.py hardware.py parts.py shapes.py stills.py times.py) \
-	tests/cli/test_bench.py tests/cli/test_commands.py tests/test_layout.py tests/test_make_venv.py
+OFFLINE := tests/eval tests/export tests/models tests/configs $(addprefix tests/stream/,bundle case engine files) \
+	$(addprefix tests/stream/video/test_,files.py frame.py hardware.py identity.py live_clock.py parts.py shapes.py stills.py times.py) \
+	$(addprefix tests/cli/test_,bench.py commands.py diagnosis.py users_files.py) \
+	tests/stream/test_redaction.py tests/test_layout.py tests/test_make_venv.py
 
 .PHONY: demo test lint
 
 demo: .venv/runtime-installed
 	$(BIN)/rhexis demo $(ARGS)
 
+# Each of the two workers gets one thread. With more, PyTorch's threads spin while they wait for the other worker's core.
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(OFFLINE) $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(OFFLINE) $(ARGS)
 	$(BIN)/pytest $(addprefix --ignore=,$(OFFLINE)) $(ARGS)
 
 lint: .venv/dev-installed
