@@ -73,9 +73,12 @@ class Connection:
             return None
         if self._unusable_s > UNUSABLE_S:
             return TROUBLES[self._unusable_cause]
-        if self.is_skipping and time.monotonic() - self._data_at < SILENT_S / 2:
+        is_data_coming = time.monotonic() - self._data_at < SILENT_S / 2
+        if is_data_coming and self.is_skipping:
             return TROUBLES[SKIPPED]
-        return self.failure or ("the source is silent" if self._has_had_frames else "waiting for the source")
+        if self.failure or not self._has_had_frames:
+            return self.failure or "waiting for the source"
+        return "video is arriving, but has given no new picture yet" if is_data_coming else "the source is silent"
 
     @property
     def is_skipping(self) -> bool:

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -34,10 +36,10 @@ tcn_steps = 20
 """
 
 
-@pytest.fixture
-def tips_run(rhexis, tmp_path):
+@pytest.fixture(scope="module")
+def tips_run(tmp_path_factory):
     """Trained on phantom frames laid out as CaDIS is, with one surgery left out."""
-    rows = []
+    rows, tmp_path = [], tmp_path_factory.mktemp("tips")
     for number, still in enumerate(phantom_stills(0, 3)):
         classes = np.where(still.instruments > 127, 19, 4).astype(np.uint8)
         for kind, picture in (("Images", still.rgb[..., ::-1]), ("Labels", classes)):
@@ -49,12 +51,15 @@ def tips_run(rhexis, tmp_path):
     (tmp_path / "data" / "truth.jsonl").write_text("\n".join(rows))
     (tmp_path / "tiny.toml").write_text(TINY)
     options = "--fresh", "--leave-out", "cadis-1", "--config", "tiny.toml"
-    result = rhexis.run("train", "tips", "data", "--out", "tips", *options)
+    command = [sys.executable, "-m", "rhexis.cli", "train", "tips", "data", "--out", "tips", *options]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return tmp_path / "tips"
 
 
 def test_training_and_export_give_a_bundle_that_runs(rhexis, tips_run, clip, tmp_path, root):
+    shutil.copytree(tips_run.parent / "data", tmp_path / "data")
+    (tmp_path / "tiny.toml").write_text(TINY)
     for command in (
         ("export", tips_run, "--out", "tracker"),
         ("train", "skill", "--phantom", "--out", "skill", "--config", "tiny.toml"),

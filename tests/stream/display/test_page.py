@@ -93,7 +93,7 @@ def test_a_live_day_from_the_pedal_and_the_page(page, rhexis, camera, reel):
     page.keyboard.press("n")
     expect(page.locator("#whose")).to_have_text("Case 2 · surgeon not named")
     assert [segment["surgeon"] for segment in json.loads(monitor.stdout.readline())["segments"]] == [name, "Teacher"]
-    assert all(address.startswith(url) for address in requested)
+    assert all(address.startswith(url.partition("?")[0]) for address in requested)
 
 
 def test_the_page_holds_a_wake_lock_and_says_when_it_has_lost_the_focus(page, rhexis, camera):

@@ -125,7 +125,8 @@ def test_a_replay_whose_process_keeps_dying_at_one_place_gives_up(monitor, clip,
             running.child("capture").kill()
         time.sleep(0.05)
     assert running.process.returncode == 1
-    assert running.process.stderr.read().endswith("rhexis: the capture process ended unexpectedly\n")
+    *_, error, advice = running.process.stderr.read().splitlines()
+    assert error == "rhexis: the capture process ended unexpectedly" and "rhexis.log" in advice
 
 
 def test_a_marked_replay_gives_what_batch_does_for_those_marks(rhexis, clip):
