@@ -65,7 +65,8 @@ class RunningCase:
         now = real_time_s()
         since = decoded_at if taken_at is None else min(taken_at, decoded_at)
         self._latency_ms = float(f"{1000 * (now - since):.3g}")
-        self._latencies_ms[self._latency_ms] += 1
+        # The display shows the picture's whole age. The case stores only the part that its analysis took.
+        self._latencies_ms[float(f"{1000 * (now - decoded_at):.3g}")] += 1
         self._rate.tick(now)
         self.thinning.analysed(now)
         self._rolling.add(self._shown)
