@@ -23,17 +23,16 @@ from ...stream.case.job import Job
 from ...stream.case.reader import check_whole
 from ...stream.case.record import COMPLETE, HEADER, ORDER, Case
 from ...stream.case.writer import check_holds_cases, folder_name, new_folder
-from ...stream.code_version import code_digest
+from ...stream.engine import ENGINE_VERSION
 from ...stream.errors import is_bad_input
 from ...stream.files import locked, make_private_folder, replacing, write_whole
 from ...stream.files.atomic import saving
 from ...stream.video.identity import READ_WHOLE_BYTES
+from .earlier_cases import finished_by_earlier_release
 from .workers import cluster, local_processes
 
 log = logging.getLogger(__name__)
 
-# A case is analysed again after a change to the code that reads and measures it.
-ANALYSIS_CODE = "stream.video", "stream.engine"
 # For each process of several: one finds tips while another decodes, and both cover for a process that has run dry.
 THREADS = 2
 MAX_PROCESSES = 32
@@ -66,7 +65,7 @@ class Order:
         # A large file's id is of a sample of it, and can miss a stretch that a copy filled in later.
         files = (Path(part.path).stat() for part in job.footage.parts)
         changed = [int(file.st_mtime) for file in files if file.st_size > READ_WHOLE_BYTES]
-        made_of = code_digest(*ANALYSIS_CODE), self.fingerprint, changed, *(one.model_dump() for one in sections)
+        made_of = ENGINE_VERSION, self.fingerprint, changed, *(one.model_dump() for one in sections)
         return hashlib.sha256(repr(made_of).encode()).hexdigest()
 
     def run(self, job: Job, digest: str, on_time: Callable[[float], None] | None = None) -> Outcome:
@@ -119,13 +118,14 @@ def run_batch(
 ) -> Iterator[Outcome]:
     """In the jobs' order."""
     check_holds_cases(out := order.out)
-    finished = order.finished()
+    finished, bundle = order.finished(), open_bundle(order.model)
     waiting: deque[tuple[str, Future[Outcome]] | Outcome] = deque()
     with _workers(order, len(jobs), scheduler) as workers:
         for make_job in jobs:
             try:
                 digest = order.digest(job := make_job())
-                if old := _whole_case(finished.get(digest)):
+                folder = finished.get(digest) or finished_by_earlier_release(job, bundle, order.measures, finished)
+                if old := _whole_case(folder):
                     waiting.append(Outcome(old, is_old=True))
                 elif workers:
                     waiting.append((job.source, workers.submit(replace(order, out=out.absolute()).run, job, digest)))

@@ -1,23 +1,28 @@
 """Many cases through `analyze`: on this machine's processes, and on a real cluster."""
 
 import csv
+import hashlib
 import json
 import os
 import shutil
 import signal
 import socket
 from concurrent.futures.process import BrokenProcessPool
+from datetime import datetime
 from itertools import islice
 
 import av
 import psutil
 import pytest
 
+from rhexis.configs import WHOLE_PICTURE, load_settings
+from rhexis.eval.archive import batch
 from rhexis.eval.archive.workers import local_processes
 from rhexis.eval.debrief.attempts import gather
 from rhexis.eval.phantom.video import write_video
 from rhexis.stream import analyze, mark_case, read_frames
 from rhexis.stream.bundle.folder import SHIPPED
+from rhexis.stream.case.job import Job
 
 
 @pytest.fixture
@@ -81,6 +86,28 @@ def test_a_file_that_was_analysed_while_it_was_being_copied_is_analysed_again_an
     (finished,) = rhexis.json("analyze", path)
     assert half["frames"]["analysed"] < 40 and finished["frames"]["analysed"] == 66
     assert [one.header.id for one in gather((rhexis.folder / "cases").iterdir()).attempts] == [finished["id"]]
+
+
+def test_a_case_that_an_earlier_release_finished_is_skipped_until_its_video_is_touched(rhexis, root, short_clip):
+    video = shutil.copy(short_clip, rhexis.folder / "a.mp4")
+    folder = shutil.copytree(root / "tests/stream/case/format-2", rhexis.folder / "cases/a")
+    header = json.loads((folder / "case.json").read_text())
+    started = datetime.fromtimestamp(video.stat().st_ctime + 5).astimezone().isoformat()
+    (folder / "case.json").write_text(json.dumps(header | {"started": started}))
+    picture, marks = {"crop": (0.0, 0.0, 1.0, 1.0), "masks": ()}, {"segments": (), "surgeon": None, "date": None}
+    part = {"path": str(video.resolve()), "offset_s": 0.0, "content": "video-14b4756b"}
+    made_of = "0.1.0", header["model"]["fingerprint"], header["measures"], picture, marks, part
+    (folder / "order.txt").write_text(hashlib.sha256(repr(made_of).encode()).hexdigest())
+    assert rhexis.json("analyze", video, "--model", "demo")[0]["id"] == header["id"]
+    os.utime(video, (video.stat().st_ctime + 10,) * 2)
+    assert rhexis.json("analyze", video, "--model", "demo")[0]["id"] != header["id"]
+
+
+def test_a_new_version_of_the_engine_is_a_new_analysis(short_clip, tmp_path, monkeypatch):
+    order = batch.Order("default", "", "cpu", None, load_settings().measures, tmp_path, again=False)
+    before = order.digest(job := Job.of(short_clip, WHOLE_PICTURE))
+    monkeypatch.setattr(batch, "ENGINE_VERSION", batch.ENGINE_VERSION + 1)
+    assert order.digest(job) != before
 
 
 def test_two_runs_on_one_folder_share_the_cases(rhexis, videos, tmp_path):

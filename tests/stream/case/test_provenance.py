@@ -58,22 +58,21 @@ def test_two_videos_with_one_leader_are_two_surgeries_and_an_older_case_of_one_i
     assert Footage.of_case(older, read_header(older), [tmp_path / "a.mp4"], WHOLE_PICTURE)
 
 
-def test_a_change_to_the_code_is_a_new_cache_and_to_the_engine_a_new_analysis(root, tmp_path):
+def test_a_change_to_the_code_is_a_new_cache(root, tmp_path):
     for package in ("configs", "stream", "models", "eval"):
         shutil.copytree(root / package, tmp_path / "rhexis" / package, ignore=shutil.ignore_patterns("shipped"))
     (tmp_path / "rhexis/__init__.py").touch()
     code = """
 from pathlib import Path
-from rhexis.eval.archive.batch import ANALYSIS_CODE, code_digest
 from rhexis.eval.study.inputs.source import Cache
-print(Cache(Path(), None).path("a fit"), code_digest(*ANALYSIS_CODE))
+print(Cache(Path(), None).path("a fit"))
 """
 
-    def keys_after_change_to(file):
+    def entry_after_change_to(file):
         with (tmp_path / "rhexis" / file).open("a") as source:
             source.write("CHANGED = True\n")
-        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
+        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
 
-    files = "stream/display/site.py", "eval/study/methods/keypoints.py", "stream/engine/measures.py"
-    caches, analyses = zip(*map(keys_after_change_to, files), strict=True)
-    assert len(set(caches)) == 3 and analyses[0] == analyses[1] != analyses[2]
+    files = "notes.py", "more_notes.py", "eval/study/methods/keypoints.py", "stream/engine/measures.py"
+    first, unchanged, *changed = map(entry_after_change_to, files)
+    assert first == unchanged and len({first, *changed}) == 3
