@@ -11,6 +11,8 @@ import av
 import av.error
 import av.logging
 
+from .ffmpeg_log import ffmpeg_log
+
 # "USB Video" (video)
 #   Alternative name "@device_pnp_\\?\usb#vid_534d..."
 _ENTRY = re.compile(r'"(?P<name>.*)" \((?P<media_types>.*)\)\n +Alternative name "(?P<unique_name>.*)"')
@@ -18,14 +20,9 @@ _ENTRY = re.compile(r'"(?P<name>.*)" \((?P<media_types>.*)\)\n +Alternative name
 
 def list_directshow_devices() -> list[av.DeviceInfo]:
     """The video and the audio devices, described as `av.enumerate_input_devices` would describe them."""
-    level_before = av.logging.get_level()
-    av.logging.set_level(av.logging.INFO)
-    try:
-        # Once it has listed the devices, FFmpeg always ends with this error and opens nothing.
-        with av.logging.Capture() as log, contextlib.suppress(av.error.ExitError):
-            av.open("dummy", "r", format="dshow", container_options={"list_devices": "true"})
-    finally:
-        av.logging.set_level(level_before)
+    # Once it has listed the devices, FFmpeg always ends with this error and opens nothing.
+    with ffmpeg_log(av.logging.INFO) as log, contextlib.suppress(av.error.ExitError):
+        av.open("dummy", "r", format="dshow", container_options={"list_devices": "true"})
     listing = "".join(message for _level, _source, message in log)
     return [
         av.DeviceInfo(unique_name, name, False, [] if media_types == "none" else media_types.split(", "))

@@ -6,6 +6,7 @@ from pathlib import Path
 from time import monotonic
 
 import av.error
+import av.logging
 from av.container import InputContainer
 
 from ...configs import WHOLE_PICTURE, CaptureSettings, PictureSettings
@@ -13,6 +14,7 @@ from ..errors import InputError
 from ..redaction import redact
 from .arrival_clock import ArrivalClock
 from .devices import open_device
+from .ffmpeg_log import ffmpeg_log
 from .frame import Frame
 from .live_clock import LiveClock
 from .packet_reader import PacketReader, stalled
@@ -20,7 +22,7 @@ from .real_time import real_time_s
 from .receiver import Captured, Receiver
 from .refusal import Refusal
 from .streams import FOLLOW_RENUMBERED_STREAMS, tells_time, video_stream
-from .tls import certificate_fault, ffmpeg_errors, tls_options
+from .tls import certificate_fault, tls_options
 
 OPEN_TIMEOUT_S = 5.0
 READ_TIMEOUT_S = 3.0
@@ -126,7 +128,7 @@ def _open_device(name: str, device_format: str, options: dict[str, str]) -> Inpu
 
 def _open(name: str, device_format: str | None, options: dict[str, str]) -> InputContainer:
     started_s = monotonic()
-    with ffmpeg_errors() as logged:
+    with ffmpeg_log(av.logging.ERROR) as logged:
         try:
             return av.open(
                 name,

@@ -1,12 +1,7 @@
 """Checking the certificate of a source that uses TLS, and saying why it was refused."""
 
 import ssl
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-import av.logging
 
 from .refusal import Refusal
 
@@ -32,10 +27,6 @@ _CAUSES = {
     "0x80090328": "its TLS certificate has expired. Give the camera a new one",  # SEC_E_CERT_EXPIRED
 }
 
-# The level that each listener found. The last to leave restores the one that the first found.
-_earlier_levels: list[int | None] = []
-_levels_lock = threading.Lock()
-
 
 def tls_options(certificate: Path | None) -> dict[str, str]:
     """FFmpeg's options to check the certificate and host name, against `certificate` or else the system's."""
@@ -47,21 +38,6 @@ def tls_options(certificate: Path | None) -> dict[str, str]:
     # PyAV's Linux wheels look for the system's certificates only where Red Hat keeps them. Python knows the place.
     trusted = certificate or ssl.get_default_verify_paths().cafile
     return {"tls_verify": "1"} | ({"ca_file": str(trusted)} if trusted else {})
-
-
-@contextmanager
-def ffmpeg_errors() -> Iterator[list[tuple[int, str, str]]]:
-    """Collects the errors that FFmpeg logs on this thread. Its log is switched on only while some thread listens."""
-    with _levels_lock:
-        _earlier_levels.append(av.logging.get_level())
-        av.logging.set_skip_repeated(False)
-        av.logging.set_level(av.logging.ERROR)
-    try:
-        with av.logging.Capture() as errors:
-            yield errors
-    finally:
-        with _levels_lock:
-            av.logging.set_level(_earlier_levels.pop())
 
 
 def certificate_fault(errors: list[tuple[int, str, str]]) -> str | None:

@@ -56,7 +56,7 @@ def listed(monkeypatch):
 def test_windows_finds_the_camera_with_or_without_an_audio_input(windows, audio_devices):
     windows([DONGLE], audio_devices)
     assert devices.list_devices() == [Device(0, "USB Video", f"video={DONGLE[1]}")]
-    assert av.logging.get_level() is None
+    assert av.logging.get_level() == av.logging.PANIC
 
 
 def test_windows_finds_cards_with_sound_and_drivers_that_do_not_say_what_they_offer(windows):

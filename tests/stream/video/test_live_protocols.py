@@ -150,7 +150,7 @@ def test_a_wrong_certificate_is_refused_before_anything_is_sent(url_of, certific
     is_misnamed = shown == "misnamed" and route != "playlist"
     assert ("another host name" if is_misnamed else "tls_certificate under [capture]") in str(refusal.value)
     assert "secret" not in str(refusal.value) and not any(heard)
-    assert av.logging.get_level() is None
+    assert av.logging.get_level() == av.logging.PANIC
 
 
 @pytest.mark.parametrize("route", ["https", "rtsps", "redirect"])
