@@ -27,7 +27,7 @@ if %errorlevel% neq 0 goto failed
 exit /b 0
 
 :no_python
-echo Rhexis needs Python 3.11 to 3.14, and this PC has no Python.
+echo Rhexis needs Python 3.14, and this PC has no Python.
 echo Install the 64-bit Python 3.14 from https://www.python.org/downloads/ and start Rhexis again.
 
 :failed

@@ -11,12 +11,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-# The releases that requires-python in pyproject.toml allows, oldest first.
-VERSIONS = ("3.11", "3.12", "3.13", "3.14")
+# The release that requires-python in pyproject.toml allows.
+VERSION = "3.14"
 VENV = Path(".venv")
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
-# Prints something like "cpython 3.12 64 False darwin arm64".
+# Prints something like "cpython 3.14 64 False darwin arm64".
 DESCRIBE = """
 import platform, struct, sys, sysconfig
 is_free_threaded = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
@@ -25,8 +25,8 @@ print(sys.implementation.name, version, 8 * struct.calcsize("P"), is_free_thread
 """
 
 NO_PYTHON = f"""\
-Rhexis needs Python {VERSIONS[0]} to {VERSIONS[-1]} (64-bit, and not the free-threaded build), and none was found.
-Install Python {VERSIONS[-1]} from https://www.python.org/downloads/ or with your package manager, and try again.
+Rhexis needs Python {VERSION} (64-bit, and not the free-threaded build), and none was found.
+Install Python {VERSION} from https://www.python.org/downloads/ or with your package manager, and try again.
 It can stand beside the Python that you have."""
 NO_INTEL_MAC = "A Mac also needs Apple silicon and a Python built for it: ONNX Runtime has no release for Intel Macs."
 
@@ -40,17 +40,14 @@ def is_supported(python: list[str]) -> bool:
         return False
     is_usual_build = (implementation, bits, is_free_threaded) == ("cpython", "64", "False")
     lacks_onnx_runtime = (system, machine) == ("darwin", "x86_64")
-    lacks_pyav = (system, machine, version) == ("win32", "ARM64", "3.11")
-    return is_usual_build and version in VERSIONS and not (lacks_onnx_runtime or lacks_pyav)
+    return is_usual_build and version == VERSION and not lacks_onnx_runtime
 
 
 def candidates() -> list[list[str]]:
-    """The Python that runs this script, and then each supported release, newest first."""
-    commands = [[sys.executable]]
-    for version in reversed(VERSIONS):
-        commands.append(["py", f"-{version}"] if os.name == "nt" else [f"python{version}"])
+    """The Python that runs this script, and then the supported release under its usual names."""
+    by_version = ["py", f"-{VERSION}"] if os.name == "nt" else [f"python{VERSION}"]
     # On Windows, a Python from conda or the Microsoft Store can be unknown to the py launcher.
-    return [*commands, ["python"]]
+    return [[sys.executable], by_version, ["python"]]
 
 
 def main() -> None:

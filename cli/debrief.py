@@ -97,7 +97,7 @@ def trend(
     raise typer.Exit(BAD_INPUT if gathered.errors else 0)
 
 
-def _gathered(paths: list[Path] | None, needed_for: str | None = None) -> "Gathered":
+def _gathered(paths: list[Path] | None, needed_for: str | None = None) -> Gathered:
     from ..eval.debrief.attempts import gather
     from ..stream import InputError
     from ..stream.case.reader import find_cases

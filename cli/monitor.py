@@ -211,7 +211,7 @@ class _Monitor:
         self,
         video: Path,
         speed: float | None,
-        settings: "Settings",
+        settings: Settings,
         start_s: float | None = None,
         end_s: float | None = None,
         surgeon: str | None = None,
@@ -230,10 +230,10 @@ class _Monitor:
     def run(
         self,
         name: str,
-        source: "orders.FileSource | orders.LiveSource | plan.RemoteSource",
-        marks: "Marks",
+        source: orders.FileSource | orders.LiveSource | plan.RemoteSource,
+        marks: Marks,
         speed: float | None,
-        settings: "Settings",
+        settings: Settings,
     ) -> None:
         from ..stream.bundle import open_bundle
         from ..stream.case.writer import check_holds_cases

@@ -61,13 +61,13 @@ Codec = Annotated[str | None, typer.Option(help="Ask a device for this codec or 
 
 
 def capture_settings(
-    settings: "Settings",
+    settings: Settings,
     source: str | None,
     size: str | None,
     rate: float | None,
     codec: str | None,
-    wait_until: "threading.Event | None" = None,
-) -> tuple[str, "CaptureSettings"]:
+    wait_until: threading.Event | None = None,
+) -> tuple[str, CaptureSettings]:
     """The source, and the site's mode for it as the options change it.
 
     Where no source is named, it is the only capture device. With `wait_until`, this waits for a device to be plugged
@@ -94,14 +94,14 @@ def split_commas(values: list[str] | None) -> list[str]:
     return [name.strip().casefold() for value in values or () for name in value.split(",")]
 
 
-def messages() -> "Console":
+def messages() -> Console:
     """Standard error, for all but results."""
     from rich.console import Console
 
     return Console(stderr=True, highlight=False, markup=False, emoji=False)
 
 
-def progress_bars() -> "Progress":
+def progress_bars() -> Progress:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     console = messages()
@@ -110,7 +110,7 @@ def progress_bars() -> "Progress":
 
 
 @contextmanager
-def paused(progress: "Progress") -> Iterator[None]:
+def paused(progress: Progress) -> Iterator[None]:
     """To print results, which would otherwise run into the bars."""
     progress.stop()
     yield
@@ -132,7 +132,7 @@ def print_json(result: Mapping[str, Any]) -> None:
     typer.echo(json.dumps(result, allow_nan=False))
 
 
-def print_case(case: "Case", as_json: bool) -> None:
+def print_case(case: Case, as_json: bool) -> None:
     if as_json:
         print_json(case)
         return

@@ -138,7 +138,7 @@ def skill(
     messages().print(deployed.note, *hidden, f"Use it with --model {out}", sep="\n", soft_wrap=True)
 
 
-def _read(manifest: Path, columns: list[str] | None, settings: "Settings", progress: "Progress") -> "Cohort":
+def _read(manifest: Path, columns: list[str] | None, settings: Settings, progress: Progress) -> Cohort:
     from ..eval.archive.cohort import read_cohort
 
     return read_cohort(

@@ -1,12 +1,11 @@
 """What all sections of the settings are made of."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Choice = TypeVar("Choice")
 # Values to choose from.
-Grid = Annotated[tuple[Choice, ...], Field(min_length=1)]
+type Grid[Choice] = Annotated[tuple[Choice, ...], Field(min_length=1)]
 
 
 class Section(BaseModel):

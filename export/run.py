@@ -33,7 +33,7 @@ class Run(Section):
     inputs: str = ""  # a digest of the labels and the starting weights
 
     @classmethod
-    def read(cls, folder: Path) -> "Run":
+    def read(cls, folder: Path) -> Run:
         try:
             values = json.loads((folder / RECORD).read_bytes())
             # A run need not state the sections of the settings that it had no use for.

@@ -2,14 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from ..configs import describe_faults
 from .errors import InputError
 
-Record = TypeVar("Record", bound=BaseModel)
 MAX_RECORD_MB = 64
 
 
@@ -22,14 +21,14 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: damaged; not a JSON object ({error})") from None
 
 
-def read_record(path: Path, kind: type[Record], values: Any = None) -> Record:
+def read_record[Record: BaseModel](path: Path, kind: type[Record], values: Any = None) -> Record:
     try:
         return kind.model_validate(values or read_json(path))
     except ValidationError as error:
         raise InputError(f"{path}: {describe_faults(error)}") from None
 
 
-def read_versioned(path: Path, kind: type[Record], newest: int) -> Record:
+def read_versioned[Record: BaseModel](path: Path, kind: type[Record], newest: int) -> Record:
     values = read_json(path)
     try:
         if (version := values["format_version"]) <= newest:

@@ -52,9 +52,10 @@ def test_each_platform_gets_exactly_one_onnx_runtime(system, machine, expected, 
     assert gets_cuda_libraries == ("cuda" in extras and expected == "onnxruntime-gpu")
 
 
-def test_the_supported_pythons_are_the_same_wherever_they_are_stated():
+def test_the_supported_python_is_the_same_wherever_it_is_stated():
     allowed = SpecifierSet(PROJECT["requires-python"])
-    versions = tuple(allowed.filter(f"3.{minor}" for minor in range(30)))
-    assert versions == runpy.run_path(str(ROOT / "make_venv.py"))["VERSIONS"]
+    (version,) = allowed.filter(f"3.{minor}" for minor in range(30))
+    assert version == runpy.run_path(str(ROOT / "make_venv.py"))["VERSION"]
+    assert version == (ROOT / ".python-version").read_text("utf-8").strip()
     for name in ("README.md", "docs/installing.md", "Rhexis.cmd"):
-        assert f"Python {versions[0]} to {versions[-1]}" in (ROOT / name).read_text("utf-8"), name
+        assert f"Python {version}" in (ROOT / name).read_text("utf-8"), name

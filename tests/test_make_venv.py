@@ -56,24 +56,23 @@ def test_the_python_that_runs_the_tests_is_found_supported():
 
 
 def test_the_default_python_is_taken_where_it_is_supported(machine):
-    machine.install("python3", "3.11")
-    machine.install("python3.14", "3.14")
-    assert machine.make_venv() == "3.11"
+    machine.install("python3", "3.14")
+    machine.install("python3.14", "3.14", venv_status=1)
+    assert machine.make_venv() == "3.14"
 
 
-def test_otherwise_the_newest_supported_python_is_taken(machine):
-    for version in ("3.10", "3.11", "3.13", "3.15"):
+def test_otherwise_the_supported_python_is_looked_for(machine):
+    for version in ("3.11", "3.13", "3.14", "3.15"):
         machine.install(f"python{version}", version)
-    assert machine.make_venv() == "3.13"
+    assert machine.make_venv() == "3.14"
 
 
-@pytest.mark.parametrize(
-    "build", ["32 False win32 AMD64", "64 True linux x86_64", "64 False darwin x86_64", "64 False win32 ARM64"]
-)
+@pytest.mark.parametrize("build", ["32 False win32 AMD64", "64 True linux x86_64", "64 False darwin x86_64"])
 def test_a_build_that_has_no_wheels_is_passed_over(machine, build):
-    machine.install("python3", "3.11", build)
-    machine.install("python3.12", "3.12")
-    assert machine.make_venv() == "3.12"
+    machine.install("python3", "3.14", build)
+    machine.install("python3.14", "3.14")
+    machine.make_venv()
+    assert build not in Path(".venv/bin/python").read_text()
 
 
 def test_without_a_supported_python_it_says_what_to_install_and_deletes_nothing(machine):
@@ -83,7 +82,7 @@ def test_without_a_supported_python_it_says_what_to_install_and_deletes_nothing(
     assert Path(".venv/runtime-installed").exists()
 
 
-@pytest.mark.parametrize(("left_by", "expected"), [("3.15", "3.14"), ("3.10", "3.14"), ("3.12", "3.12")])
+@pytest.mark.parametrize(("left_by", "expected"), [("3.15", "3.14"), ("3.11", "3.14"), ("3.14", "3.14")])
 def test_an_environment_is_replaced_only_if_its_python_is_unsuitable(machine, left_by, expected):
     machine.install("python3.14", "3.14")
     machine.leave_venv(left_by)
@@ -93,7 +92,7 @@ def test_an_environment_is_replaced_only_if_its_python_is_unsuitable(machine, le
 
 def test_an_environment_whose_python_was_uninstalled_is_replaced(machine):
     machine.install("python3.14", "3.14")
-    machine.leave_venv("3.12")
+    machine.leave_venv("3.14")
     Path(".venv/bin/python").unlink()
     assert machine.make_venv() == "3.14"
 

@@ -27,7 +27,7 @@ class DateColumn:
             is_day_first = orders == {True}
         try:
             (date,) = {parse(text, default=filler, dayfirst=is_day_first, ignoretz=True).date() for filler in _FILLERS}
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise InputError(f"{text!r} is not a date; write it as YYYY-MM-DD") from None
         return date
 

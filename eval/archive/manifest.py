@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from ...stream import InputError
 from ...stream.engine.marks import MAX_NAME, seconds, tidy_name
@@ -17,7 +16,6 @@ from .columns import COLUMNS, read_renamed
 from .dates import DateColumn
 from .sheet import Sheet
 
-Value = TypeVar("Value")
 BLANKS = {"", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # but Na and Nan are names
 _YES, _NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0"}
 _LISTED_FAULTS = 500
@@ -62,7 +60,7 @@ class Table:
         self.faults: list[tuple[int, str]] = []  # with the index of the row
         _check_columns(path, self.sheet)
 
-    def cell(self, index: int, name: str, read: Callable[[str], Value]) -> Value | None:
+    def cell[Value](self, index: int, name: str, read: Callable[[str], Value]) -> Value | None:
         text = self.rows[index].get(name, "")
         try:
             return None if text in BLANKS else read(text)
@@ -147,7 +145,7 @@ def _video(folder: Path, text: str) -> Path:
         if path.is_file():
             return path
         alike = [one for one in path.parent.glob(f"{glob.escape(path.name)}.*") if one.stem == path.name]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         alike = []
     if len(videos := [one for one in alike if one.suffix.lower() in VIDEO_SUFFIXES]) != 1:
         raise InputError(f"{redact(text)}: " + ("several videos have this name" if videos else "there is no such file"))

@@ -26,7 +26,6 @@ class Files:
         self._where = ", ".join(map(str, folders))
         if missing := [folder for folder in folders if not folder.is_dir()]:
             raise InputError(f"{missing[0]}: not a folder")
-        # Path.rglob follows no link before Python 3.13.
         found = (one / name for one in folders for name in glob("**/*", root_dir=one, recursive=True))  # noqa: PTH207
         self.paths = sorted({path.resolve(): path.absolute() for path in found}.values())
 

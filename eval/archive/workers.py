@@ -12,15 +12,13 @@ from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExec
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from ...stream import InputError
 from ...stream.log import start_log
 from ...stream.redaction import redact
 
 log = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -48,7 +46,7 @@ class _ReplaceableWorkers(Executor):
         self._pools: dict[int, ProcessPoolExecutor] = {}  # by the thread that serves each
         self._starting, self._is_ending = threading.Lock(), False
 
-    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+    def submit[Result](self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         return self._threads.submit(self._run_or_retry, partial(fn, *args, **kwargs))
 
     def start_no_more(self) -> None:
@@ -60,7 +58,7 @@ class _ReplaceableWorkers(Executor):
         for pool in self._pools.values():
             pool.shutdown(wait)
 
-    def _run_or_retry(self, task: Callable[[], Result]) -> Result:
+    def _run_or_retry[Result](self, task: Callable[[], Result]) -> Result:
         try:
             return self._run(task)
         except BrokenProcessPool:
@@ -68,7 +66,7 @@ class _ReplaceableWorkers(Executor):
                 log.warning("A worker died. Its task is given to a new one.")
             return self._run(task)
 
-    def _run(self, task: Callable[[], Result]) -> Result:
+    def _run[Result](self, task: Callable[[], Result]) -> Result:
         thread, spawning = threading.get_ident(), multiprocessing.get_context("spawn")
         try:
             with self._starting:
@@ -97,7 +95,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
     try:
         get_address_host_port(address)  # A client would hang on what is no address.
         client = Client(address, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"--scheduler {redact(address)}: no Dask scheduler answers there; expected one such as tcp://HOST:8786"
         ) from None

@@ -29,13 +29,13 @@ class Still:
         assert self.limbus
         return complex(self.limbus.x, self.limbus.y)
 
-    def warped(self, matrix: np.ndarray, size_wh: tuple[int, int], border: int = cv2.BORDER_CONSTANT) -> "Still":
+    def warped(self, matrix: np.ndarray, size_wh: tuple[int, int], border: int = cv2.BORDER_CONSTANT) -> Still:
         """Picture and labels under a 2x3 affine map, resampled as the engine's crop is."""
         back = cv2.invertAffineTransform(matrix)
         rgb, instruments = (resampled(layer, back, size_wh, border) for layer in (self.rgb, self.instruments))
         return self.relabelled(matrix, rgb, instruments)
 
-    def scaled(self, factor: float) -> "Still":
+    def scaled(self, factor: float) -> Still:
         """Resized with area averaging, as the reader does it."""
         height, width = self.instruments.shape
         size_wh = round(width * factor), round(height * factor)
@@ -44,7 +44,7 @@ class Still:
         rgb, instruments = (cv2.resize(layer, size_wh, interpolation=method) for layer in (self.rgb, self.instruments))
         return self.relabelled(matrix, rgb, instruments)
 
-    def relabelled(self, matrix: np.ndarray, rgb: np.ndarray, instruments: np.ndarray) -> "Still":
+    def relabelled(self, matrix: np.ndarray, rgb: np.ndarray, instruments: np.ndarray) -> Still:
         """These pictures, with the tips and eye under the map that made them."""
         tips = mapped_places(self.tips, matrix)
         limbus, pupil = (ellipse and ellipse.mapped(matrix) for ellipse in (self.limbus, self.pupil))

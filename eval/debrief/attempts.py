@@ -74,7 +74,7 @@ class Attempt:
         """A score also comes from the skill models, which no measure does."""
         return (*self.method, provenance_of(self.header).skill) if quantity in SCORES else self.method
 
-    def differs_in_method(self, other: "Attempt") -> bool:
+    def differs_in_method(self, other: Attempt) -> bool:
         """Whether some number that both have cannot be compared."""
         shared = (one for one in SCORES if self.value(one) is not None and other.value(one) is not None)
         return self.method != other.method or any(self.method_of(one) != other.method_of(one) for one in shared)
@@ -82,7 +82,7 @@ class Attempt:
     def value(self, quantity: Quantity) -> float | None:
         return self.record().get(quantity.key)
 
-    def repeats(self, other: "Attempt") -> bool:
+    def repeats(self, other: Attempt) -> bool:
         """The same surgery, as after a second analysis of a video."""
         ours, theirs = self.segment, other.segment
         return self._has_video_of(other) and ours["start_s"] < theirs["end_s"] and theirs["start_s"] < ours["end_s"]
@@ -92,7 +92,7 @@ class Attempt:
         """The id of its first file, or of the case if that was live."""
         return (self.header.parts[0].content if self.header.parts else None) or self.header.id
 
-    def _has_video_of(self, other: "Attempt") -> bool:
+    def _has_video_of(self, other: Attempt) -> bool:
         if short_id(self.video) != short_id(other.video):
             return False
         # One file that kept its size and its beginning was still being copied when it was first analysed.

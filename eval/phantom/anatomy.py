@@ -24,7 +24,7 @@ class Anatomy:
     texture_seed: int
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> "Anatomy":
+    def draw(cls, rng: np.random.Generator) -> Anatomy:
         centre = complex(*rng.normal(0, 0.15, 2))
         return cls(rng.uniform(10.4, 11.6), centre, rng.uniform(6.4, 8.8), int(rng.integers(2**32)))
 

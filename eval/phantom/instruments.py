@@ -24,7 +24,7 @@ class Steel:
     opacity: float
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> "Steel":
+    def draw(cls, rng: np.random.Generator) -> Steel:
         warmth = rng.uniform(0, 0.45)
         level = rng.uniform(25, 95) if rng.random() < 0.7 else rng.uniform(95, 190)
         colour = level * np.array([1, 1 - 0.7 * warmth, 1 - warmth])

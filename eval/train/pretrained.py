@@ -50,7 +50,7 @@ def load_resnet(encoder: Encoder, weights: Path) -> None:
         layers.append((f"layer{stage}.{index}.{parts[0]}", f"layer{stage}.{index}.{parts[1]}"))
     try:
         _load(encoder.levels, weights, layers)
-    except (ValueError, KeyError, RuntimeError, SafetensorError):
+    except ValueError, KeyError, RuntimeError, SafetensorError:
         raise InputError("study.pretrained: not the weights of the ResNet that [study_attention] describes") from None
 
 

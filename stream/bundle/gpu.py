@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 class GpuTrial(NamedTuple):
-    tracker: "InferenceSession"  # It runs on the GPU if the trial passed, and on the CPU if not.
+    tracker: InferenceSession  # It runs on the GPU if the trial passed, and on the CPU if not.
     fault: str | None  # Why the GPU cannot be used.
 
 

@@ -22,7 +22,7 @@ MAX_BATCH = 16
 class Graph:
     """On the CPU, each caller's thread does its own work."""
 
-    def __init__(self, session: "InferenceSession") -> None:
+    def __init__(self, session: InferenceSession) -> None:
         self.session = session
 
     def __call__(self, one: np.ndarray) -> list[np.ndarray]:
@@ -35,7 +35,7 @@ class BoundGraph(Graph):
     Each shape of input has its buffers on the device, bound once.
     """
 
-    def __init__(self, session: "InferenceSession", device: str) -> None:
+    def __init__(self, session: InferenceSession, device: str) -> None:
         super().__init__(session)
         self._device, self._bound = device, dict[tuple[int, ...], tuple[Any, Any]]()
         self._largest = 1 if session.get_inputs()[0].shape[0] == 1 else MAX_BATCH
@@ -86,9 +86,7 @@ class BoundGraph(Graph):
         return binding.copy_outputs_to_cpu()
 
 
-def open_session(
-    graph: Path, provider: str, threads: int = 1, remarks: io.StringIO | None = None
-) -> "InferenceSession":
+def open_session(graph: Path, provider: str, threads: int = 1, remarks: io.StringIO | None = None) -> InferenceSession:
     """`remarks` receives what ONNX Runtime prints meanwhile, such as the CUDA libraries that it could not load."""
     import onnxruntime  # Here, so that the capture and display processes do not carry it.
 

@@ -63,7 +63,7 @@ class Networks:
         """P(expert) of a tip's velocities."""
         return float(self.graphs[TCN_GRAPH](velocities_mm_s)[0])
 
-    def _session(self, file: str, provider: str) -> "InferenceSession":
+    def _session(self, file: str, provider: str) -> InferenceSession:
         return open_session(self.bundle.files[file], provider, self._threads(file))
 
     def _threads(self, file: str) -> int:

@@ -71,7 +71,7 @@ class Footage:
     def length_s(self) -> float:
         return self.parts[-1].offset_s + length_s(self.parts[-1].path)
 
-    def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Generator[Frame, None, None]:
+    def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Generator[Frame]:
         """With their times on the case's timeline."""
         for part, limit_s in zip(self.parts, self.limits_s, strict=True):
             if start_s < limit_s and part.offset_s < end_s:

@@ -33,7 +33,7 @@ class ModelRecord(Section):
     engine: int | None = None
 
     @classmethod
-    def of(cls, bundle: Bundle) -> "ModelRecord":
+    def of(cls, bundle: Bundle) -> ModelRecord:
         manifest = bundle.manifest
         notice = SIMULATION_NOTICE if manifest.skill and manifest.skill.simulated else None
         validation = {name: figures for name, figures in manifest.validation.items() if not name.startswith("export")}
@@ -56,7 +56,7 @@ class Part(Section):
     content: str | None
 
     @classmethod
-    def of(cls, path: Path, offset_s: float = 0.0) -> "Part":
+    def of(cls, path: Path, offset_s: float = 0.0) -> Part:
         return cls(path=str(path.resolve()), offset_s=offset_s, content=video_id(path))
 
 
@@ -81,7 +81,7 @@ class Header(Section):
         networks: Networks,
         measures: MeasureSettings,
         picture: PictureSettings,
-    ) -> "Header":
+    ) -> Header:
         return cls(
             id=uuid.uuid4().hex[:12],
             started=datetime.now().astimezone().isoformat(timespec="seconds"),

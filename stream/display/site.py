@@ -76,7 +76,7 @@ class Site:
             except InputError as error:
                 log.info("A page's request was refused.", exc_info=True)
                 raise web.HTTPBadRequest(text=str(error).encode(errors="replace").decode()) from None
-            except (web.HTTPException, ConnectionError):
+            except web.HTTPException, ConnectionError:
                 raise
             except Exception:
                 log.exception("A page's request failed.")

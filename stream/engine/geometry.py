@@ -35,7 +35,7 @@ class Tip(NamedTuple):
     y: float
     confidence: float
 
-    def mapped(self, matrix: np.ndarray) -> "Tip":
+    def mapped(self, matrix: np.ndarray) -> Tip:
         """The tip under a 2x3 affine map."""
         x, y = (matrix @ (self.x, self.y, 1)).tolist()
         return Tip(x, y, self.confidence)
@@ -48,7 +48,7 @@ class Ellipse(NamedTuple):
     short: float
     angle_rad: float  # of the long axis, from x towards y
 
-    def mapped(self, matrix: np.ndarray) -> "Ellipse":
+    def mapped(self, matrix: np.ndarray) -> Ellipse:
         """The ellipse under a 2x3 affine map."""
         across, down, shift = (complex(*column) for column in matrix.T.tolist())
         cos, sin = math.cos(self.angle_rad), math.sin(self.angle_rad)

@@ -71,7 +71,7 @@ class Marks(Section):
     surgeon: Surgeon = None
     date: Date = None
 
-    def changed(self, **fields: object) -> "Marks":
+    def changed(self, **fields: object) -> Marks:
         return Marks.model_validate(dict(self) | fields)
 
     def latest(self, time_s: float) -> Mark | None:

@@ -44,7 +44,7 @@ class TipFinder:
     settings: TrackerSettings
 
     @classmethod
-    def of(cls, networks: Networks) -> "TipFinder":
+    def of(cls, networks: Networks) -> TipFinder:
         return cls(networks.track, networks.bundle.tracker)
 
     def whole(self, picture: np.ndarray, source_wh: tuple[int, int]) -> Percept:

@@ -36,7 +36,7 @@ class TrackedFrame:
         return row + [math.nan] * (len(COLUMNS) - len(row))
 
     @classmethod
-    def from_row(cls, row: list[float]) -> "TrackedFrame":
+    def from_row(cls, row: list[float]) -> TrackedFrame:
         index, time_s, width, height = row[:4]
         shapes = np.reshape(row[4 : COLUMNS.index("tip1_id")], (2, -1)).tolist()
         limbus, pupil = (None if math.isnan(shape[0]) else Ellipse(*shape) for shape in shapes)
@@ -69,7 +69,7 @@ class Track:
     def frame_interval_s(self) -> float:
         return float(np.median(np.diff(self.times_s))) if len(self.rows) > 1 else 0.0
 
-    def since(self, start_s: float) -> "Track":
+    def since(self, start_s: float) -> Track:
         return Track(self.rows[np.searchsorted(self.times_s, start_s - SAME_TIME_S) :])
 
     def frame_at(self, time_s: float, within_s: float = SAME_TIME_S) -> TrackedFrame | None:

@@ -39,7 +39,7 @@ class Stretch:
     places_mm: np.ndarray
     seen: np.ndarray  # false where a straight line bridges a gap, or the tip is in doubt
 
-    def part(self, samples: np.ndarray) -> "Stretch":
+    def part(self, samples: np.ndarray) -> Stretch:
         return Stretch(self.identity, self.times_s[samples], self.places_mm[samples], self.seen[samples])
 
 

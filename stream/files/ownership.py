@@ -105,7 +105,7 @@ def _read_ledger(folder: Path) -> Ledger:
     """A ledger that is missing or damaged vouches for no file."""
     try:
         return dict(json.loads((folder / LEDGER).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return {}
 
 

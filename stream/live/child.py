@@ -7,19 +7,18 @@ import sys
 import threading
 import time
 from queue import SimpleQueue
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from pydantic import BaseModel
 
 from .pipes import BEAT_S, Sender
 
-Report = TypeVar("Report", bound=BaseModel)
 START_S, HANG_S = 60.0, 1.5
 # One that hangs before it has beaten this often may only be slow, and the next is given twice as long.
 FEW_BEATS, LONGEST_HANG_S = 5, 24.0
 
 
-class Child(Generic[Report]):
+class Child[Report: BaseModel]:
     def __init__(self, name: str, kind: type[Report]) -> None:
         self.name, self._kind = name, kind
         self._hang_s = HANG_S

@@ -12,7 +12,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from pydantic import BaseModel
 
@@ -20,7 +20,6 @@ from ..log import start_log
 
 log = logging.getLogger(__name__)
 
-Order = TypeVar("Order", bound=BaseModel)
 BEAT_S = 0.1
 
 
@@ -62,7 +61,7 @@ class Sender:
             return self._waiting.popleft()[0]
 
 
-class Tie(Generic[Order]):
+class Tie[Order: BaseModel]:
     """A child's tie to its supervisor. `order` is always the newest."""
 
     def __init__(self, kind: type[Order]) -> None:
@@ -91,7 +90,7 @@ class Tie(Generic[Order]):
             self.stop.set()
 
 
-def run_child(kind: type[Order], main: Callable[[Tie[Order]], None]) -> None:
+def run_child[Order: BaseModel](kind: type[Order], main: Callable[[Tie[Order]], None]) -> None:
     start_log()
     tie = Tie(kind)
     try:

@@ -59,5 +59,5 @@ class View(BaseModel):
         return self.model_dump_json().encode() + b"\n" + jpeg
 
     @classmethod
-    def unpack(cls, message: bytes) -> "View":
+    def unpack(cls, message: bytes) -> View:
         return cls.model_validate_json(message.partition(b"\n")[0])

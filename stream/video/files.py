@@ -36,7 +36,7 @@ def read_frames(
     end_s: float = math.inf,
     picture: PictureSettings = WHOLE_PICTURE,
     decoder: str | None = None,
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """A video's frames in order, from `start_s` to before `end_s`. Iterating raises `InputError` for a bad file.
 
     `decoder` names hardware, as FFmpeg does.

@@ -88,7 +88,7 @@ class _FilterChain:
         while True:
             try:
                 picture = self._graph.vpull()
-            except (av.error.BlockingIOError, av.error.EOFError):
+            except av.error.BlockingIOError, av.error.EOFError:
                 return
             serial = int(picture.time or 0)
             while self._waiting[0][0] < serial:

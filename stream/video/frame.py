@@ -55,7 +55,7 @@ class Frame:
     @property
     def rgb(self) -> NDArray[np.uint8]:
         """The picture at `size_wh`, converted on first use."""
-        if self._rgb is None:  # Not `cached_property`: in Python 3.11 all instances share its lock.
+        if self._rgb is None:
             self._rgb = self.resized(self.size_wh)
         return self._rgb
 

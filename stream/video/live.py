@@ -53,7 +53,7 @@ def serves_several(source: str) -> bool:
 
 def read_live(
     source: str, picture: PictureSettings = WHOLE_PICTURE, mode: CaptureSettings = _FASTEST_MODE
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """Yield frames from a URL or a capture device until it hangs up. A stall or failure raises `InputError`.
 
     Times are real seconds from the first frame. Frames that cannot be timed, or that the caller is too slow for, are
@@ -70,7 +70,7 @@ def read_live(
 
 def receive_live(
     source: str, picture: PictureSettings, mode: CaptureSettings, on_data: Callable[[], None] = lambda: None
-) -> Generator[Captured, None, None]:
+) -> Generator[Captured]:
     """As `read_live`, but accounts for every frame, and gives times on the clock of `real_time_s`.
 
     `on_data` hears of each packet, with or without a picture, on another thread.

@@ -58,7 +58,7 @@ def open_file(path: str | os.PathLike[str], decoder: str | None = None) -> Itera
 def _check_is_file_with_content(path: Path) -> None:
     try:
         status = path.stat()
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, ValueError:
         raise Refusal("there is no such file") from None
     if stat.S_ISDIR(status.st_mode):
         raise Refusal("it is a folder, not a file")

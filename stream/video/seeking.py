@@ -49,7 +49,7 @@ def pictures_near(
             first = next(pictures)
             if first.decoded.stamp_s is not None and first.time_s <= time_s:
                 return chain([first], pictures)
-        except (Refusal, av.error.FFmpegError):
+        except Refusal, av.error.FFmpegError:
             pass  # It landed past the last key frame.
         if run_up_s >= time_s:
             break

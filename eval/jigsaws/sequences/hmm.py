@@ -30,7 +30,7 @@ class Hmm:
     emissions: Emissions
     exits: np.ndarray | None = None
 
-    def fitted(self, sequences: Sequence[np.ndarray], rounds: int) -> "Hmm":
+    def fitted(self, sequences: Sequence[np.ndarray], rounds: int) -> Hmm:
         """What cannot happen stays so, and a state that is never left keeps its row."""
         model, frames, bounds = self, np.concatenate(sequences), _bounds(sequences)
         for _ in range(rounds):

@@ -32,7 +32,7 @@ class Shown(NamedTuple):
 
 
 # It is sent each frame, and then None, to which it answers with its arrays.
-Reader = Generator[Arrays | None, Shown | None, None]
+Reader = Generator[Arrays | None, Shown | None]
 
 
 class Source(ABC):
@@ -89,7 +89,7 @@ class Cache:
                     draft.replace(bulk_of(entry))
                 self.save(entry, arrays)
 
-    def feed(self, sample: Sample, readers: Sequence[Reader]) -> Generator[float, None, None]:
+    def feed(self, sample: Sample, readers: Sequence[Reader]) -> Generator[float]:
         """Yields each frame's time once all have had it."""
         sampler, frame = Sampler(self.clock), None
         for reader in readers:

@@ -27,7 +27,7 @@ class Figures:
     def auc_text(self) -> str:
         return f"{self.auc:.2f} ({self.auc_ci[0]:.2f} to {self.auc_ci[1]:.2f})"
 
-    def difference(self, other: "Figures") -> tuple[float, float, float]:
+    def difference(self, other: Figures) -> tuple[float, float, float]:
         """Of the AUCs, with its interval."""
         return self.auc - other.auc, *percentile_interval(self.replicates - other.replicates)
 

@@ -57,7 +57,9 @@ def test_a_tree_of_springs_equals_brute_force(seed):
     springs = {child: rng.normal(size=(len(costs[parents[child]]), len(costs[child]))) for child in (3, 4, 1, 2)}
 
     def energy(at):
-        return sum(map(np.take, costs, at)) + sum(one[at[parents[child]], at[child]] for child, one in springs.items())
+        return sum(map(np.take, costs, at, strict=True)) + sum(
+            one[at[parents[child]], at[child]] for child, one in springs.items()
+        )
 
     assert tuple(cheapest(costs, springs, parents)) == min(product(*(range(len(one)) for one in costs)), key=energy)
 

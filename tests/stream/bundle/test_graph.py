@@ -47,4 +47,4 @@ def test_a_graph_of_one_picture_at_a_time_gives_the_same_when_bound(demo_network
     pictures = [rng.integers(256, size=shape, dtype=np.uint8) for shape in [(192, 256, 3), (224, 224, 3)] * 4]
     with ThreadPoolExecutor(4) as pool:
         for bound, picture in zip(pool.map(BoundGraph(session, "cpu"), pictures), pictures, strict=True):
-            assert all(map(np.array_equal, bound, Graph(session)(picture)))
+            assert all(map(np.array_equal, bound, Graph(session)(picture), strict=True))
