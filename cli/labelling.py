@@ -27,7 +27,7 @@ def label(
     from ..eval.label.store import LABELS, read_labels
     from ..stream import InputError
     from ..stream.bundle import Networks, open_bundle
-    from ..stream.case.batch import find_videos
+    from ..stream.case.scan import find_videos
     from ..stream.display.site import Site, open_in_browser
     from ..stream.engine.perception import TipFinder
 

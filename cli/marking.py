@@ -45,10 +45,10 @@ def mark(
     from ..eval.archive.sheet import SHEET_SUFFIXES
     from ..eval.archive.shelf import CaseShelf
     from ..stream import InputError
-    from ..stream.case.batch import find_videos
     from ..stream.case.reader import find_cases, is_case
     from ..stream.case.record import HEADER
     from ..stream.case.remarking import change_marks
+    from ..stream.case.scan import find_videos
     from ..stream.display.site import Site, open_in_browser
     from ..stream.video import duration_s
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ...configs import PictureSettings
 from ...stream import InputError
-from ...stream.case.batch import find_videos
 from ...stream.case.footage import Footage
 from ...stream.case.job import Job, checked_marks
+from ...stream.case.scan import find_videos
 from .manifest import Operation, name_rows, read_manifest
 from .sheet import SHEET_SUFFIXES
 from .timeline import spans_of, whose

@@ -9,6 +9,7 @@ from ...configs import AttentionSettings, Section, TcnSettings, TrackerSettings
 
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
+SIMULATION_NOTICE = "trained on simulation"
 
 # A clip's score is stored to five decimals.
 SUREST = 0.999
@@ -56,3 +57,8 @@ class Manifest(Section):
     sha256: dict[FileName, str]
     training_data: list[TrainingData]
     validation: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @property
+    def notice(self) -> str | None:
+        """What must be said beside each of the bundle's scores."""
+        return SIMULATION_NOTICE if self.skill and self.skill.simulated else None

@@ -4,7 +4,7 @@ import datetime
 import os
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
 from itertools import chain
@@ -19,9 +19,7 @@ from ..engine.causal import Arrival
 from ..engine.letterbox import letterbox
 from ..engine.perception import Percept
 from ..errors import InputError, SaveError
-from ..video import VIDEO_SUFFIXES
 from .job import Job
-from .reader import is_case
 from .record import COMPLETE, STOPPED, Case, Header
 from .run import CaseRun
 from .writer import CaseWriter, check_holds_cases
@@ -111,18 +109,3 @@ def analyze_job(
         run.close()
     check_saved()
     return case
-
-
-def find_videos(paths: Iterable[Path], may_be_none: bool = False) -> list[Path]:
-    """Files as they are named, and the videos anywhere below each folder, less hidden ones and a case's own."""
-    videos = []
-    for path in paths:
-        if not path.is_dir():
-            videos.append(path)
-            continue
-        found = [file for file in path.rglob("[!.]*") if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file()]
-        found = [file for file in found if not is_case(file.parent)]
-        if not (found or may_be_none):
-            raise InputError(f"{path}: the folder holds no video")
-        videos += sorted(found)
-    return list({video.resolve(): video for video in videos}.values())

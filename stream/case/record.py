@@ -13,13 +13,12 @@ from ..engine import ENGINE_VERSION
 from ..engine.summary import Segment
 from ..video import video_id
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 HEADER, FRAMES, DROPS, CLIPS, SUMMARY = "case.json", "frames.csv", "drops.csv", "clips.csv", "summary.json"
 MARKS = "marks.json"
 ORDER = "order.txt"
 RECORDING = "recording-{start_ms}.mkv"
 COMPLETE, STOPPED, CUT_OFF = "complete", "stopped", "cut off"
-SIMULATION_NOTICE = "trained on simulation"
 
 
 class ModelRecord(Section):
@@ -35,12 +34,11 @@ class ModelRecord(Section):
     @classmethod
     def of(cls, bundle: Bundle) -> ModelRecord:
         manifest = bundle.manifest
-        notice = SIMULATION_NOTICE if manifest.skill and manifest.skill.simulated else None
         validation = {name: figures for name, figures in manifest.validation.items() if not name.startswith("export")}
         return cls(
             name=bundle.name,
             fingerprint=bundle.fingerprint,
-            notice=notice,
+            notice=manifest.notice,
             validation=validation,
             tracker=bundle.tracker_fingerprint,
             skill=bundle.skill_fingerprint,
@@ -61,7 +59,7 @@ class Part(Section):
 
 
 class Header(Section):
-    format_version: Literal[1, 2, 3] = FORMAT_VERSION
+    format_version: Literal[1, 2, 3, 4] = FORMAT_VERSION
     id: str
     started: str
     source: str

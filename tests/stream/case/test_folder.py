@@ -48,7 +48,7 @@ def test_a_case_without_its_summary_keeps_its_measures(finished, folder):
 
 def test_a_newer_case_and_a_folder_that_is_none_are_refused(folder, tmp_path):
     header = folder / "case.json"
-    header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 4}))
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"format_version": 5}))
     with pytest.raises(InputError, match="newer"):
         open_case(folder)
     with pytest.raises(InputError, match="not a whole case"):
@@ -75,6 +75,17 @@ def test_a_case_of_format_2_opens_whole(tmp_path):
         assert spans == [(1, 7, "Trainee", "2026-03-04"), (7, 8, "Teacher", "2026-03-04")]
         assert case["frames"]["analysed"] == 210
     assert stored["segments"][0]["skill"] == {"attention": 0.7101, "keypoints": 0.8263}
+
+
+def test_a_case_of_format_3_opens_whole_and_is_measured_again_from_its_tables(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-3"), tmp_path / "old")
+    stored = open_case(folder)
+    (folder / "summary.json").unlink()
+    for case in (stored, open_case(folder)):
+        (segment,) = case["segments"]
+        assert (segment["surgeon"], segment["date"]) == ("Trainee", "2026-03-04")
+        assert segment["measures"]["path_length_mm"] == 10.43
+    assert stored["segments"][0]["skill"] == {"attention": 0.9386, "keypoints": 0.9936}
 
 
 def test_marks_move_without_the_video_and_a_span_that_was_not_analysed_gets_no_numbers(folder, clip, tmp_path):
