@@ -12,6 +12,7 @@ from pathlib import Path
 import cv2
 
 from ...stream import InputError, read_frames
+from ..datasets.annotations.folders import FolderIndex
 from ..datasets.annotations.via import read_via
 
 # What the points were marked on, whatever the size of the videos at hand.
@@ -30,7 +31,7 @@ def lay_out(jigsaws: Path, points: Path, out: Path) -> None:
         folder = out / video.stem
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / "via.json")
-        names = [picture.image.name for picture in read_via(path, json.loads(path.read_bytes()))]
+        names = [picture.image.name for picture in read_via(path, json.loads(path.read_bytes()), FolderIndex())]
         wanted = {int(re.sub(r"\D", "", name)): name for name in names}
         for index, frame in enumerate(read_frames(video)):
             if index in wanted:

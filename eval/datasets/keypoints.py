@@ -12,6 +12,7 @@ from ...stream.engine.geometry import chained, mapped_places
 from ...stream.engine.letterbox import letterbox, to_source
 from ...stream.video import read_image
 from ..phantom.instruments import affine
+from .annotations.meaning import check_same_shape
 from .annotations.shapes import Annotated
 from .tip_batches import cell_places, heatmap
 from .views import placed
@@ -39,7 +40,9 @@ def places_of(picture: Annotated, names: Sequence[str]) -> np.ndarray | None:
 
 def read_posed(picture: Annotated, places: np.ndarray, size_wh: tuple[int, int]) -> Posed:
     frame = read_image(picture.image)
-    return Posed(letterbox(frame, size_wh), picture.size_wh or frame.size_wh, places)
+    labelled_wh = picture.size_wh or frame.size_wh
+    check_same_shape(picture.image, frame.size_wh, labelled_wh)
+    return Posed(letterbox(frame, size_wh), labelled_wh, places)
 
 
 def mirrored_order(names: Sequence[str]) -> list[int] | None:

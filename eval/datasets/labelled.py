@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ...stream import Frame, InputError
@@ -14,10 +13,8 @@ from .annotations.finding import find_labels
 from .annotations.meaning import role, still_of
 from .annotations.shapes import Annotated
 from .annotations.truth import Listed, as_listed
+from .hold_out import hold_out, is_among, named_groups
 from .still import Still
-
-HOLD_OUT_EVERY = 5
-MIN_SURGERIES_TO_HOLD_ONE_OUT = 4
 
 
 @dataclass(frozen=True)
@@ -49,41 +46,36 @@ class Labelled:
 
 
 def read_labelled(paths: Iterable[Path], leave_out: Collection[str], hold_some_out: bool) -> Labelled:
-    """`leave_out` holds surgeries' names, in which * stands for anything. It takes the place of `hold_some_out`."""
+    """`leave_out` holds names of surgeries or subsets, in which * stands for anything. It overrules `hold_some_out`."""
     found = find_labels(paths)
-    surgeries = sorted({picture.surgery for picture in found.pictures})
-    left = {
-        pattern: [name for name in surgeries if name == pattern or fnmatchcase(name, pattern)] for pattern in leave_out
-    }
-    if unknown := [pattern for pattern, names in left.items() if not names]:
-        raise InputError(f"--leave-out: no surgery {', '.join(unknown)} among {', '.join(surgeries)}")
-    held = {name for names in left.values() for name in names}
-    present = [picture for picture in found.pictures if picture.image.is_file()]
-    missing = [picture for picture in found.pictures if not picture.image.is_file()]
-    if not present:
+    left_out = named_groups(found.pictures, leave_out)
+    present, missing = [], []
+    for picture in found.pictures:
+        if picture.image.is_file():
+            present.append(picture)
+        else:
+            missing.append(picture)
+    if missing and not present:
         raise InputError(
-            f"{missing[0].image}: not found, nor is any other labelled picture" if missing else "no picture has a label"
+            f"{missing[0].image}: not found, nor is any other labelled picture;"
+            " export the labels with their pictures, or put those beside the label file"
         )
+    if not present:
+        raise InputError(" ".join(["no picture has a label that can be used.", *found.notes]))
 
-    pictured = sorted({picture.surgery for picture in present})
-    by_frame = hold_some_out and not held and len(pictured) < MIN_SURGERIES_TO_HOLD_ONE_OUT
-    if hold_some_out and not held and not by_frame:
-        held = set(pictured[::-HOLD_OUT_EVERY])
-    is_held = [p.surgery in held or (by_frame and (i + 1) % HOLD_OUT_EVERY == 0) for i, p in enumerate(present)]
-    training, held_out = ([p for p, out in zip(present, is_held, strict=True) if out == side] for side in (False, True))
+    held = hold_out(present, left_out, hold_some_out)
+    training = [picture for picture in present if picture.image not in held.images]
+    held_out = [picture for picture in present if picture.image in held.images]
     if not training:
         raise InputError("--leave-out: no labelled frame is left to train on")
 
     notes = [f"Frames: {len(training)} to train on, {len(held_out)} held out."]
     if held_out:
-        notes.append(f"Held out: {', '.join(sorted(held.intersection(pictured))) or 'every fifth frame'}.")
+        notes.append(f"Held out: {held.description}.")
     if missing:
         notes.append(f"Labelled frames whose picture was not found: {len(missing)}, such as {missing[0].image}.")
-    if found.blank:
-        notes.append(f"Pictures passed over for having no label at all: {found.blank}.")
-    return Labelled(
-        training, held_out, [p for p in missing if p.surgery not in held], found.listed, notes, bool(leave_out)
-    )
+    pictureless = [picture for picture in missing if not is_among(picture, held.groups)]
+    return Labelled(training, held_out, pictureless, found.listed, notes + found.notes, bool(leave_out))
 
 
 def describe_names(pictures: list[Annotated]) -> list[str]:

@@ -1,36 +1,45 @@
 """Finds the label files under some paths, and tells their formats by their content."""
 
 import json
+import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from glob import glob
 from pathlib import Path
 from xml.etree import ElementTree
+
+import cv2
 
 from ....stream import InputError
 from ....stream.video.identity import short_id
 from ...label.store import LABELS, read_labels
+from . import cataract_1k
 from .cadis import read_cadis
+from .checking import counted, note_what_was_marked, usable_pictures
 from .coco import is_coco, read_coco
-from .cvat import read_cvat
-from .meaning import role
+from .copies import without_augmentation
+from .cvat import is_cvat, read_cvat
+from .folders import FolderIndex
+from .orientation import set_upright
 from .shapes import CADIS_TERMS, CATARACT_1K_TERMS, Annotated
+from .supervisely import is_supervisely, is_supervisely_extra, read_supervisely
 from .truth import TRUTH, Listed, read_truth
 from .via import is_via, read_via
 
 PUBLIC_TERMS = {"cadis": CADIS_TERMS, "cataract1k": CATARACT_1K_TERMS}
-FORMATS = "the folder of `rhexis label`, COCO or VIA JSON, CVAT XML, or CaDIS's Images and Labels folders"
+FORMATS = "the folder of `rhexis label`, COCO, VIA or Supervisely JSON, CVAT XML, or CaDIS's Images and Labels folders"
 
 
 @dataclass(frozen=True)
 class Found:
     pictures: list[Annotated]
     listed: dict[Path, Listed]
-    blank: int  # pictures with no shape at all, which an export lists whether or not anyone has looked at them
+    notes: list[str]  # on all that was passed over, or read otherwise than it was written
 
 
 def find_labels(paths: Iterable[Path]) -> Found:
+    reader = LabelReader()
     pictures, listed = [], {}
     for given in paths:
         if not given.exists():
@@ -41,29 +50,103 @@ def find_labels(paths: Iterable[Path]) -> Found:
             with _naming(truth):
                 own = read_truth(truth)
             listed |= own
-            found = _as_listed(own, truth.parent)
+            found = _as_listed(own, truth.parent, reader)
         else:
-            found = _read_all(_below(root))
+            found = reader.read_all(reader.sources(root))
         if not found:
             raise InputError(f"{given}: holds no labels; expected {FORMATS}")
         pictures += found
-    # A video that was labelled both before and after its id grew longer is still one surgery.
+    _join_surgeries(pictures)
+    notes = set_upright([picture for picture in pictures if not picture.is_blank])
+    usable, passed_over = usable_pictures(pictures, listed)
+    unread = counted("Files and folders passed over, as they hold no labels that can be read", sorted(reader.unread))
+    return Found(usable, listed, passed_over + notes + unread)
+
+
+def _join_surgeries(pictures: list[Annotated]) -> None:
+    """A video that was labelled before and after its id grew longer is one surgery, as is a folder with its copy."""
     surgeries = {picture.surgery for picture in pictures}
     for picture in pictures:
-        if short_id(picture.surgery) in surgeries:
-            picture.surgery = short_id(picture.surgery)
-    labelled = _merged([picture for picture in pictures if not picture.is_blank])
-    # Or every instrument in its pictures would be learnt as no instrument.
-    if blind := [p for p in labelled if not (p.has_points or p.has_instruments or p.class_mask or p.image in listed)]:
-        raise InputError(f"{blind[0].image}: its label file marks no tip and no instrument in any picture")
-    return Found(labelled, listed, sum(picture.is_blank for picture in pictures))
+        if (plain := without_augmentation(short_id(picture.surgery))) in surgeries:
+            picture.surgery = plain
 
 
-def _as_listed(listed: dict[Path, Listed], root: Path) -> list[Annotated]:
+class LabelReader:
+    """Reads label files of any format, and remembers what it could not read."""
+
+    def __init__(self) -> None:
+        self.unread: set[Path] = set()
+        self._index = FolderIndex()
+
+    def sources(self, root: Path) -> set[Path]:
+        """What may hold labels at or below `root`, or for the pictures of an `img` folder there."""
+        paths = set(self._below(root))
+        for pictures in [path for path in paths if path.name == "img"]:
+            for labels in (pictures.with_name("ann"), cataract_1k.coco_folder(pictures)):
+                if labels and labels not in paths and labels.is_dir():
+                    paths.update(self._below(labels))
+        return paths
+
+    def read_all(self, paths: Iterable[Path]) -> list[Annotated]:
+        pictures = []
+        exports: dict[Path, list[Annotated]] = defaultdict(list)
+        for path in sorted(paths):
+            with _naming(path):
+                found, export = self._read(path)
+            pictures += found
+            if export:
+                exports[export] += found
+        for export in exports.values():
+            note_what_was_marked(export)
+        return pictures
+
+    def _below(self, root: Path) -> Iterator[Path]:
+        """Through linked folders too, once each, less hidden files and what macOS adds to archives."""
+        if not root.is_dir():
+            yield root
+            return
+        visited = set()
+        walk = root.walk(on_error=lambda error: self.unread.add(Path(error.filename)), follow_symlinks=True)
+        for folder, subfolders, files in walk:
+            if folder.resolve() in visited:
+                subfolders.clear()
+                continue
+            visited.add(folder.resolve())
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
+            yield folder
+            for name in files:
+                if name.lower().endswith((".json", ".xml")) and not name.startswith("."):
+                    yield folder / name
+
+    def _read(self, path: Path) -> tuple[list[Annotated], Path | None]:
+        """The pictures, and the export that they are part of if its format does not say what was to be marked."""
+        if path.is_dir():
+            is_cadis = path.name == "Labels" and (path.parent / "Images").is_dir()
+            return read_cadis(path) if is_cadis else [], None
+        if path.suffix.lower() == ".xml" and is_cvat(root := ElementTree.parse(path).getroot()):
+            return read_cvat(path, root, self._index), path
+        if path.suffix.lower() == ".json" and isinstance(content := json.loads(path.read_bytes()), dict):
+            if path.name == LABELS and "format_version" in content:
+                return read_labels(path.parent).checked(path.parent), None
+            if is_coco(content):
+                return read_coco(path, content, self._index), path
+            if is_supervisely(content):
+                project = path.parent.parent.parent
+                return read_supervisely(path, content, self._index), project
+            if is_via(content):
+                return read_via(path, content, self._index), path
+        if not is_supervisely_extra(path):
+            self.unread.add(path)
+        return [], None
+
+
+def _as_listed(listed: dict[Path, Listed], root: Path, reader: LabelReader) -> list[Annotated]:
     """Of the frames that have pictures, only those in the list; it may point outside its own folder."""
-    beside = {image.parents[1] / name for image in listed for name in ("Labels", "annotations/instances.json")}
-    sources = {*_below(root), *(path for path in beside if path.exists())}
-    pictures = [p for p in _read_all(sources) if p.image in listed or not p.image.exists()]
+    sources = reader.sources(root)
+    for folder in {image.parent for image in listed}:
+        beside = folder.parent / "Labels", folder.parent / "annotations/instances.json"
+        sources |= reader.sources(folder) | {path for path in beside if path.exists()}
+    pictures = [p for p in reader.read_all(sources) if p.image in listed or not p.image.exists()]
     if unmasked := listed.keys() - {picture.image for picture in pictures if picture.image.exists()}:
         raise InputError(f"{min(unmasked)}: is listed in {TRUTH}, but it or its mask was not found")
     for picture in pictures:
@@ -71,51 +154,6 @@ def _as_listed(listed: dict[Path, Listed], root: Path) -> list[Annotated]:
             picture.surgery = listed[picture.image].surgery
             picture.terms = PUBLIC_TERMS.get(picture.surgery.split("-")[0], picture.terms)
     return pictures
-
-
-def _below(root: Path) -> list[Path]:
-    """Through linked folders too, less hidden files and what macOS adds to archives."""
-    names = glob("**/*", root_dir=root, recursive=True)  # noqa: PTH207 (Path.rglob follows no link before Python 3.13)
-    return [root, *(root / name for name in names if "__MACOSX" not in name)]
-
-
-def _read_all(paths: Iterable[Path]) -> list[Annotated]:
-    pictures = []
-    for path in sorted(paths):
-        with _naming(path):
-            pictures += _read(path)
-    return pictures
-
-
-def _read(path: Path) -> list[Annotated]:
-    if path.is_dir():
-        return read_cadis(path) if path.name == "Labels" and (path.parent / "Images").is_dir() else []
-    pictures = []
-    if path.suffix.lower() == ".xml":
-        pictures = read_cvat(path, ElementTree.parse(path).getroot())
-    elif path.suffix.lower() == ".json" and isinstance(content := json.loads(path.read_bytes()), dict):
-        if path.name == LABELS and "format_version" in content:
-            return read_labels(path.parent).checked(path.parent)
-        pictures = read_coco(path, content) if is_coco(content) else read_via(path, content) if is_via(content) else []
-    has_points = any(role(name) == "instrument" for one in pictures for points in one.objects for name in points)
-    has_instruments = any(role(name) == "instrument" for one in pictures for name, _ in one.regions)
-    for picture in pictures:
-        picture.has_points, picture.has_instruments = has_points, has_instruments
-    return pictures
-
-
-def _merged(pictures: list[Annotated]) -> list[Annotated]:
-    """One entry for each picture. An export may keep its points in one file and its polygons in another."""
-    by_image: dict[Path, Annotated] = {}
-    for picture in pictures:
-        first = by_image.setdefault(picture.image, picture)
-        if first.objects and picture.objects and first.objects != picture.objects:
-            raise InputError(f"{picture.image}: is labelled twice, with different points; give one label file")
-        first.objects, first.regions = first.objects or picture.objects, first.regions or picture.regions
-        first.ellipses = first.ellipses or picture.ellipses
-        first.has_points |= picture.has_points
-        first.has_instruments |= picture.has_instruments
-    return list(by_image.values())
 
 
 @contextmanager
@@ -128,5 +166,15 @@ def _naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: an entry lacks {error}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except (ValueError, TypeError, AttributeError, ElementTree.ParseError) as error:
+    except (zlib.error, cv2.error) as error:
+        raise InputError(f"{path}: a bitmap is damaged; export the labels again") from error
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        LookupError,
+        OverflowError,
+        RecursionError,
+        ElementTree.ParseError,
+    ) as error:
         raise InputError(f"{path}: {error}") from None

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 import cv2
@@ -34,6 +36,7 @@ class Silhouette:
     tip: complex
 
 
+@cache
 def role(name: str) -> Role:
     # Digits go too: Cataract-1K has stray classes named cornea1 and pupil1.
     words = " ".join(re.findall(r"[^\W\d_]+", name.casefold()))
@@ -44,6 +47,24 @@ def role(name: str) -> Role:
     return "ignored" if NO_INSTRUMENT.fullmatch(words) else "instrument"
 
 
+def has_jaws(name: str) -> bool:
+    return "forceps" in name.casefold()
+
+
+def check_same_shape(image: Path, size_wh: tuple[int, int], labelled_wh: tuple[int, int]) -> None:
+    """Labels can be scaled with their picture, but not follow a crop or a turn that nobody recorded."""
+    if not is_same_shape(size_wh, labelled_wh):
+        raise InputError(
+            "{}: is {}x{}, but was labelled at {}x{}; give the picture that was labelled".format(
+                image, *size_wh, *labelled_wh
+            )
+        )
+
+
+def is_same_shape(one_wh: tuple[int, int], other_wh: tuple[int, int]) -> bool:
+    return abs(other_wh[0] / other_wh[1] / (one_wh[0] / one_wh[1]) - 1) <= 0.02
+
+
 def still_of(picture: Annotated) -> Still:
     rgb = read_image(picture.image).rgb
     height, width = rgb.shape[:2]
@@ -52,10 +73,7 @@ def still_of(picture: Annotated) -> Still:
     else:
         masks = _drawn_masks(picture, picture.size_wh or (width, height))
     labelled_height, labelled_width = masks.eye.shape
-    if abs(labelled_width / labelled_height / (width / height) - 1) > 0.02:
-        raise InputError(
-            f"{picture.image}: is {width}x{height}, but was labelled at {labelled_width}x{labelled_height}"
-        )
+    check_same_shape(picture.image, (width, height), (labelled_width, labelled_height))
     limbus = _outline(picture, "limbus") or ellipse_of_mask(masks.eye, masks.hiding)
     pupil = _outline(picture, "pupil") or ellipse_of_mask(masks.pupil, masks.hiding)
     if limbus and not MIN_LIMBUS_SHARE <= limbus.long / labelled_width <= 1 / MIN_LIMBUS_SHARE:
@@ -78,8 +96,8 @@ def silhouettes_of(picture: Annotated) -> list[Silhouette]:
         return []
     limbus = _through(np.concatenate(outline))
     centre, silhouettes = complex(limbus.x, limbus.y), []
-    for polygons, has_jaws in _instruments(picture):
-        if (tip := tip_of_mask(_filled(polygons, picture.size_wh), has_jaws, limbus)) is not None:
+    for polygons, jaws in _instruments(picture):
+        if (tip := tip_of_mask(_filled(polygons, picture.size_wh), jaws, limbus)) is not None:
             scaled = [(polygon - centre) / limbus.long for polygon in polygons]
             silhouettes.append(Silhouette(scaled, (tip - centre) / limbus.long))
     return silhouettes
@@ -115,7 +133,7 @@ def _instruments(picture: Annotated) -> list[tuple[list[np.ndarray], bool]]:
     instruments: dict[str | int, list[np.ndarray]] = defaultdict(list)
     for index, (name, polygons) in enumerate(picture.regions):
         if role(name) == "instrument":
-            instruments[name if "forceps" in name.casefold() else index] += polygons
+            instruments[name if has_jaws(name) else index] += polygons
     return [(polygons, isinstance(key, str)) for key, polygons in instruments.items()]
 
 
@@ -132,5 +150,5 @@ def _drawn_masks(picture: Annotated, size_wh: tuple[int, int]) -> Masks:
         _filled([polygon for name, polygons in picture.regions if role(name) == part for polygon in polygons], size_wh)
         for part in ("limbus", "pupil", "instrument")
     )
-    tipped = [(_filled(polygons, size_wh), has_jaws) for polygons, has_jaws in _instruments(picture)]
+    tipped = [(_filled(polygons, size_wh), jaws) for polygons, jaws in _instruments(picture)]
     return Masks(eye | pupil if eye.any() else eye, pupil, instruments, tipped, instruments)
