@@ -343,6 +343,13 @@ def test_a_box_does_no_harm_beside_a_tip_or_an_outline(tmp_path):
     assert "Boxes and lines are not used: tool." in labelled.notes
 
 
+def test_a_box_in_a_file_of_points_leaves_the_tip_to_another_file_s_outline(tmp_path):
+    frames = numbered([0, 1])
+    write_coco(tmp_path / "b.json", tmp_path, frames)
+    write(tmp_path / "a.json", coco(frames, lambda number: boxed(number) if number else pointed(number), limbus=None))
+    assert numbers_read(read(tmp_path)) == [0, 1]
+
+
 def test_a_slender_rectangle_along_a_shaft_is_an_outline(tmp_path):
     corners = {"segmentation": [[-21, 99, 59, 39, 61, 41, -19, 101]]}
     write_coco(tmp_path / "labels.json", tmp_path, numbered([0]), instrument=lambda _: corners)
@@ -477,6 +484,23 @@ def test_an_eye_under_an_unknown_name_is_not_given_a_tip(tmp_path, name, remedy)
     write(tmp_path / "via.json", via({"0.png": 2}, name, "2"))
     with pytest.raises(InputError, match=f"`{name}` is drawn like an eye.*{remedy}"):
         read(tmp_path)
+
+
+def test_points_on_an_eye_under_an_unknown_name_are_not_tips(tmp_path):
+    write_picture(tmp_path / "0.png", 0)
+    write(tmp_path / "a.xml", cvat(cvat_image("0.png", 0, "", f'<points label="rand" points="{pairs(LIMBUS)}"/>')))
+    with pytest.raises(InputError, match="`rand` is drawn like an eye"):
+        read(tmp_path)
+
+
+def test_a_picture_with_a_damaged_exif_tag_is_named(tmp_path):
+    write_coco(tmp_path / "c.json", tmp_path, {"0.png": 3})
+    with Image.open(tmp_path / "0.png") as picture:
+        picture.load()
+        picture.save(tmp_path / "0.png", exif=b"Exif\0\0MM\0")
+    labelled = read(tmp_path)
+    with pytest.raises(InputError, match=r"0\.png: .*damaged"):
+        numbers_read(labelled)
 
 
 def supervisely_graph(number):

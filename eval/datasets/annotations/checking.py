@@ -92,14 +92,14 @@ def _check_no_eye_is_an_instrument(pictures: list[Annotated]) -> None:
     looks_like_eye: dict[str, list[bool]] = defaultdict(list)
     example: dict[str, Annotated] = {}
     for picture in pictures:
-        # With named points, the tips do not come from the outlines, and the pictures need not be of an eye.
+        # Where there are points, the tips do not come from the outlines, and the pictures need not be of an eye.
         shapes = [
             (name, _is_round(polygons))
             for name, polygons in picture.regions
             if role(name) == "instrument" and (name.isdecimal() or not picture.has_points)
         ]
-        coded_points = Counter(name for points in picture.objects for name in points if name.isdecimal())
-        shapes += [(name, count >= MIN_ELLIPSE_POINTS) for name, count in coded_points.items()]
+        tips = Counter(name for points in picture.objects for name in points if name and role(name) == "instrument")
+        shapes += [(name, count >= MIN_ELLIPSE_POINTS) for name, count in tips.items()]
         for name, is_eye in shapes:
             looks_like_eye[name].append(is_eye)
             if is_eye:

@@ -168,13 +168,7 @@ def _naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error.strerror}") from None
     except (zlib.error, cv2.error) as error:
         raise InputError(f"{path}: a bitmap is damaged; export the labels again") from error
-    except (
-        ValueError,
-        TypeError,
-        AttributeError,
-        LookupError,
-        OverflowError,
-        RecursionError,
-        ElementTree.ParseError,
-    ) as error:
+    except (json.JSONDecodeError, ElementTree.ParseError) as error:
+        raise InputError(f"{path}: {error}. It is empty, cut short or mistyped; export it again, or move it") from None
+    except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None

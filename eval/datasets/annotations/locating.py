@@ -140,7 +140,7 @@ class PictureFinder:
 
 def _parts(name: str) -> tuple[str, ...]:
     """A path as any system writes it, less its drive or root."""
-    written = PureWindowsPath(name)
+    written = PureWindowsPath(name or "")
     parts = written.parts[1:] if written.anchor else written.parts
     if not parts:
         raise ValueError("a picture has no name")

@@ -30,7 +30,8 @@ def merged(pictures: list[Annotated]) -> Merged:
     _join_jobs(pictures)
     by_image: dict[Path, Annotated] = {}
     disputed, repeated = set[Path](), set[Path]()
-    for picture in pictures:
+    # An entry of nothing but boxes comes last, and does not decide where a frame's tips come from.
+    for picture in sorted(pictures, key=lambda one: one.is_blank):
         if _drop_repeats(picture):
             repeated.add(picture.image)
         first = by_image.setdefault(picture.image, picture)
@@ -120,7 +121,7 @@ def _absorb(first: Annotated, other: Annotated) -> bool:
     drawn = {role(name) for name, _ in first.ellipses}
     first.ellipses += [(name, ellipse) for name, ellipse in other.ellipses if role(name) not in drawn]
     first.boxes += other.boxes
-    first.has_points |= other.has_points
+    first.has_points |= other.has_points and not other.is_blank
     first.has_instruments |= other.has_instruments
     return agree
 

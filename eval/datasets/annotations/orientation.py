@@ -76,8 +76,9 @@ def _orientation(image: Path) -> tuple[int, tuple[int, int]] | None:
                 return None
             orientation = opened.getexif().get(ExifTags.Base.Orientation)
             return (orientation, opened.size) if orientation in TURNS else None
-    except OSError, ValueError, Image.DecompressionBombError:
-        # A missing or unreadable picture is reported where it is needed.
+    except Exception:
+        # Pillow raises errors of many types for a damaged tag. A picture that is missing, or cannot be decoded,
+        # is reported where it is needed.
         return None
 
 

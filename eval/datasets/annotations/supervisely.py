@@ -27,7 +27,7 @@ def read_supervisely(path: Path, content: dict[str, Any], index: FolderIndex) ->
     size_wh = size_of(content["size"]["width"], content["size"]["height"])
     picture = PictureFinder(path, index, [path.stem]).annotated(path.stem, size_wh, surgery=dataset.name)
     for shape in content["objects"]:
-        name = str(shape["classTitle"])
+        name = str(shape["classTitle"] or "")
         match shape.get("geometryType") or _earlier_geometry_type(shape):
             case "point":
                 picture.objects += [{name: at} for at in points_of(shape["points"]["exterior"]).tolist()]
@@ -60,9 +60,9 @@ def _graph(shape: dict[str, Any], path: Path) -> dict[str, complex]:
     meta = next((folder / META for folder in path.parents if (folder / META).is_file()), None)
     classes = json.loads(meta.read_bytes()).get("classes", []) if meta else []
     template = next((one.get("geometry_config", {}) for one in classes if one["title"] == shape["classTitle"]), {})
-    names = {key: str(node.get("label") or key) for key, node in template.get("nodes", {}).items()}
+    names = {key: str(node.get("label") or "") for key, node in template.get("nodes", {}).items()}
     return {
-        names.get(key, key): complex(points_of(node["loc"])[0])
+        names.get(key) or str(key): complex(points_of(node["loc"])[0])
         for key, node in shape["nodes"].items()
         if not node.get("disabled")
     }
