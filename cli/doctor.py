@@ -25,7 +25,7 @@ def doctor(
 ) -> None:
     """List the capture devices, and say whether this machine keeps pace with a source and a bundle."""
     with _reporting(report) as found:
-        from ..configs import WHOLE_PICTURE, load_site_settings, site_file
+        from ..configs import load_site_settings, site_file
         from ..stream import InputError
         from ..stream.bundle import Networks, open_bundle
         from ..stream.case.batch import WORKERS
@@ -48,7 +48,7 @@ def doctor(
                 source, mode = capture_settings(settings, source, size, rate, codec)
                 seen = checkup.watch_source(source, settings, mode, networks.bundle.tracker.picture_wh)
                 if snapshot:
-                    whole = next(checkup.open_source(source, WHOLE_PICTURE, mode))
+                    whole = next(checkup.open_source(source, settings.picture.whole(), mode))
                     checkup.write_snapshot(snapshot, whole, settings.picture)
             capacity = checkup.time_bundle(networks, DEMO_CLIP)
         found |= {"capacity": capacity, "source": seen, "keeps_pace": seen and checkup.keeps_pace(capacity, seen)}

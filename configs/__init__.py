@@ -2,7 +2,7 @@
 
 from .jigsaws import JigsawsSettings
 from .loading import ConfigError, describe_faults, load_settings, load_site_settings, site_file
-from .section import Section
+from .section import Section, omitted_by_default
 from .settings import (
     STUDY_SECTIONS,
     WHOLE_PICTURE,
@@ -41,5 +41,6 @@ __all__ = [
     "describe_faults",
     "load_settings",
     "load_site_settings",
+    "omitted_by_default",
     "site_file",
 ]

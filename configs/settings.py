@@ -1,10 +1,12 @@
 """Every setting, with its type and range. The values live in the presets."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -14,7 +16,7 @@ from pydantic import (
 )
 
 from .jigsaws import JigsawsSettings
-from .section import Grid, Section
+from .section import Grid, Section, omitted_by_default
 
 Share = Annotated[float, Field(ge=0, le=1)]
 # The networks halve the picture five times.
@@ -39,11 +41,36 @@ def _within_picture(box: tuple[float, float, float, float]) -> tuple[float, floa
 Box = Annotated[tuple[float, float, float, float], AfterValidator(_within_picture)]
 
 
+def _pixel_aspect(value: object) -> float:
+    """From a number, or from text such as "4:3"."""
+    width, is_ratio, height = str(value).replace("/", ":").partition(":")
+    with suppress(ValueError, ZeroDivisionError):
+        aspect = float(width) / float(height if is_ratio else 1)
+        if 1 / 4 <= aspect <= 4:
+            return aspect
+    raise ValueError('expected a pixel\'s width over its height, from 0.25 to 4, such as 1.333 or "4:3"')
+
+
+PixelAspect = Annotated[float, BeforeValidator(_pixel_aspect)]
+Stereo = Literal["side-by-side", "half-side-by-side", "top-bottom", "half-top-bottom", "none"]
+TrackNumber = Annotated[int, Field(ge=1, strict=True)]
+
+
 class PictureSettings(Section):
-    """Both are placed on the whole upright picture."""
+    """`crop` and `masks` are placed on the whole upright picture, after the others have been applied.
+
+    Where the others are None, the source's own word holds.
+    """
 
     crop: Box = (0, 0, 1, 1)
     masks: Annotated[tuple[Box, ...], Field(max_length=32)] = ()
+    pixel_aspect: PixelAspect | None = omitted_by_default(None)
+    stereo: Stereo | None = omitted_by_default(None)
+    video_track: TrackNumber | None = omitted_by_default(None)
+
+    def whole(self) -> Self:
+        """The picture on which the crop and the masks are placed."""
+        return self.model_copy(update={"crop": WHOLE_PICTURE.crop, "masks": ()})
 
 
 WHOLE_PICTURE = PictureSettings()

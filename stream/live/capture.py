@@ -6,7 +6,7 @@ import cv2
 import zmq
 from pydantic import ValidationError
 
-from ...configs import WHOLE_PICTURE, PictureSettings
+from ...configs import WHOLE_PICTURE
 from ..video.real_time import real_time_s
 from .feed import LiveFeed
 from .orders import CaptureOrder, CaptureReport, FileSource
@@ -67,7 +67,9 @@ class Capture:
         # What either machine's site file hides stays hidden.
         own, asked = order.listening.picture if order.listening else WHOLE_PICTURE, ask.picture
         crop = asked.crop if own.crop == WHOLE_PICTURE.crop else own.crop
-        return LiveFeed(order.source, PictureSettings.model_construct(crop=crop, masks=own.masks + asked.masks), ask)
+        # Where both state the same key, this machine's holds.
+        picture = asked.model_copy(update=own.model_dump() | {"crop": crop, "masks": own.masks + asked.masks})
+        return LiveFeed(order.source, picture, ask)
 
     def _let_go(self) -> None:
         if isinstance(self._feed, LiveFeed):

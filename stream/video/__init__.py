@@ -1,7 +1,16 @@
 """The one reader: any file, still or live source becomes upright, square-pixel frames with true times."""
 
 from ..redaction import redact
-from .files import SAME_TIME_S, VIDEO_SUFFIXES, duration_s, length_s, read_frame_near, read_frames, read_image
+from .files import (
+    SAME_TIME_S,
+    VIDEO_SUFFIXES,
+    duration_s,
+    holds_video,
+    length_s,
+    read_frame_near,
+    read_frames,
+    read_image,
+)
 from .frame import Frame
 from .identity import same_video, video_id
 from .live import check_live_source, read_live
@@ -12,6 +21,7 @@ __all__ = [
     "Frame",
     "check_live_source",
     "duration_s",
+    "holds_video",
     "length_s",
     "read_frame_near",
     "read_frames",

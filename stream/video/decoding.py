@@ -11,6 +11,7 @@ from ...configs import PictureSettings
 from .colour import settle_colour_matrix
 from .hardware import check_hardware_decoded
 from .layout import Layout, layout_of
+from .own_recording import settings_still_to_apply
 from .refusal import Refusal, check_size
 from .streams import clock_may_jump, has_timestamps
 
@@ -33,7 +34,8 @@ class Decoder:
     """Decodes one stream: first from its start, and then from wherever it has been sought to."""
 
     def __init__(self, stream: VideoStream, site: PictureSettings, is_still: bool = False) -> None:
-        self._stream, self._site = stream, site
+        self._stream = stream
+        self._site = settings_still_to_apply(stream.container, site)
         self._is_at_start = True
         self._codec = stream.codec_context
         self._is_still = is_still

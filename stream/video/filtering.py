@@ -26,7 +26,7 @@ def upright_frames(pictures: Iterable[Timed]) -> Iterator[Frame]:
         if chain is None and (decoded.layout.filters or decoded.picture.interlaced_frame):
             chain = _FilterChain(decoded)
         if chain is None:
-            yield Frame(decoded.picture, timed.time_s, decoded.layout.size_wh, decoded.layout.origin_xy)
+            yield Frame.laid_out(decoded.picture, timed.time_s, decoded.layout)
         else:
             yield from chain.push(timed)
     if chain is not None:
@@ -97,4 +97,4 @@ class _FilterChain:
             if serial == self._last_pulled:  # The second field, which comes only once the next picture is in.
                 time_s += min(interval_s, self._waiting[1][1] - time_s) / 2
             self._last_pulled = serial
-            yield Frame(picture, time_s, self._layout.size_wh, self._layout.origin_xy)
+            yield Frame.laid_out(picture, time_s, self._layout)

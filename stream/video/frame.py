@@ -10,6 +10,8 @@ from av import VideoFrame
 from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
+from .layout import Layout
+
 # Without the last three, swscale halves the chroma's width and darkens the picture by a level or two.
 _AREA_AVERAGE = (
     Interpolation.AREA | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP | Interpolation.ACCURATE_RND
@@ -30,10 +32,11 @@ class Frame:
     """One upright picture, safe to convert on any thread.
 
     `time` is in seconds from the first frame, and `size_wh` is the size in square pixels. Where a site crops the
-    picture, `origin_xy` is the crop's corner in the whole one.
+    picture, `origin_xy` is the crop's corner in the whole one. `is_reshaped` says that a site's `pixel_aspect` or
+    `stereo` has been applied.
     """
 
-    __slots__ = ("_picture", "_rgb", "origin_xy", "size_wh", "time")
+    __slots__ = ("_picture", "_rgb", "is_reshaped", "origin_xy", "size_wh", "time")
 
     def __init__(
         self, picture: VideoFrame, time: float, size_wh: tuple[int, int], origin_xy: tuple[float, float] = (0, 0)
@@ -41,8 +44,16 @@ class Frame:
         self.time = time
         self.origin_xy = origin_xy
         self.size_wh = size_wh
+        self.is_reshaped = False
         self._picture = picture
         self._rgb: NDArray[np.uint8] | None = None
+
+    @classmethod
+    def laid_out(cls, picture: VideoFrame, time: float, layout: Layout) -> Self:
+        """From a picture that has been through the layout's filters."""
+        frame = cls(picture, time, layout.size_wh, layout.origin_xy)
+        frame.is_reshaped = layout.is_reshaped
+        return frame
 
     @classmethod
     def from_rgb(cls, rgb: NDArray[np.uint8], time: float = 0.0) -> Self:

@@ -17,6 +17,16 @@ _SINGLE_VIEW = (0, 8)
 _SIDE_BY_SIDE = (1, 5)
 _TOP_AND_BOTTOM = 2
 
+# By the site's `stereo` setting.
+_STATED_PACKINGS = {
+    "none": _SINGLE_VIEW[0],
+    "side-by-side": _SIDE_BY_SIDE[0],
+    "half-side-by-side": _SIDE_BY_SIDE[0],
+    "top-bottom": _TOP_AND_BOTTOM,
+    "half-top-bottom": _TOP_AND_BOTTOM,
+}
+_SQUEEZES: dict[str | None, Fraction] = {"half-side-by-side": Fraction(2), "half-top-bottom": Fraction(1, 2)}
+
 # A factor of two apart, so that only one of "squeezed" and "whole" fits. 5:4 to 21:9 lie between.
 _NARROWEST_VIEW, _WIDEST_VIEW = Fraction(6, 5), Fraction(12, 5)
 
@@ -28,18 +38,20 @@ class Layout:
     filters: tuple[Filter, ...]
     size_wh: tuple[int, int]
     origin_xy: tuple[float, float]  # where a crop begins in the whole upright picture
+    is_reshaped: bool  # by the site's `pixel_aspect` or `stereo`
 
 
 def layout_of(picture: VideoFrame, pixel_aspect: Fraction, is_single_field: bool, site: PictureSettings) -> Layout:
     width, height, filters = picture.width, picture.height, []
-    if view := _left_view(picture):
+    if view := _left_view(picture, site):
         width, height, left, top = view
         filters.append(("crop", f"{width}:{height}:{left}:{top}"))
 
     stored_wh = width, height
-    aspect = width * pixel_aspect / height
-    if view or is_single_field:
+    aspect = width * _shown_pixel_aspect(pixel_aspect, site) / height
+    if (view and not site.stereo) or is_single_field:
         aspect = _unsqueezed(aspect)
+    if view or is_single_field:
         height = max(height, round(width / aspect))
     width = max(1, round(height * aspect))
     check_size(width, height)
@@ -60,7 +72,8 @@ def layout_of(picture: VideoFrame, pixel_aspect: Fraction, is_single_field: bool
         filters.append(("crop", "{}:{}:{}:{}:exact=1".format(*kept)))
     across, down = width / stored_wh[0], height / stored_wh[1]
     size_wh = max(1, round(kept_width * across)), max(1, round(kept_height * down))
-    return Layout(tuple(filters), size_wh, (left * across, top * down))
+    is_reshaped = bool(site.pixel_aspect or (view and site.stereo))
+    return Layout(tuple(filters), size_wh, (left * across, top * down), is_reshaped)
 
 
 def _covering(box: tuple[float, float, float, float], size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
@@ -71,20 +84,36 @@ def _covering(box: tuple[float, float, float, float], size_wh: tuple[int, int]) 
     return max(1, right - left), max(1, bottom - top), left, top
 
 
-def _left_view(picture: VideoFrame) -> tuple[int, int, int, int] | None:
-    """Width, height, left and top of the left eye's view, or None if there is only one view."""
+def _flagged_packing(picture: VideoFrame) -> tuple[int, bool]:
+    """How the source says that its views are packed, and whether the right eye's comes first."""
     stereo = picture.side_data.get("STEREO3D")
     if stereo is None:
-        return None
+        return _SINGLE_VIEW[0], False
     packing, flags = struct.unpack_from("2i", bytes(stereo))
-    right_first = flags & 1
+    return packing, bool(flags & 1)
+
+
+def _left_view(picture: VideoFrame, site: PictureSettings) -> tuple[int, int, int, int] | None:
+    """Width, height, left and top of the left eye's view, or None if there is only one view."""
+    packing, right_first = _flagged_packing(picture)
+    if site.stereo:
+        packing = _STATED_PACKINGS[site.stereo]
     if packing in _SINGLE_VIEW:
         return None
     if packing in _SIDE_BY_SIDE:
-        return picture.width // 2, picture.height, right_first * (picture.width // 2), 0
+        return picture.width // 2, picture.height, picture.width // 2 if right_first else 0, 0
     if packing == _TOP_AND_BOTTOM:
-        return picture.width, picture.height // 2, 0, right_first * (picture.height // 2)
+        return picture.width, picture.height // 2, 0, picture.height // 2 if right_first else 0
     raise Refusal("its two stereo views are interleaved; export one view, or both side by side")
+
+
+def _shown_pixel_aspect(flagged: Fraction, site: PictureSettings) -> Fraction:
+    """A pixel's shape, with the squeeze of a view that the site says is half the size."""
+    squeeze = _SQUEEZES.get(site.stereo, Fraction(1))
+    if site.pixel_aspect:
+        return squeeze * Fraction(site.pixel_aspect).limit_denominator(10_000)
+    # Some muxers state the squeeze as the pixels' shape, and it must not count twice.
+    return squeeze if flagged == squeeze else squeeze * flagged
 
 
 def _unsqueezed(aspect: Fraction) -> Fraction:

@@ -21,7 +21,7 @@ from .packet_reader import PacketReader, stalled
 from .real_time import real_time_s
 from .receiver import Captured, Receiver
 from .refusal import Refusal
-from .streams import FOLLOW_RENUMBERED_STREAMS, tells_time, video_stream
+from .streams import FOLLOW_RENUMBERED_STREAMS, tells_time, video_stream, warn_of_other_tracks
 from .tls import certificate_fault, tls_options
 
 OPEN_TIMEOUT_S = 5.0
@@ -97,7 +97,8 @@ def _receive(
     else:
         container = open_device(source, mode, _open_device)
     try:
-        stream = video_stream(container)
+        stream = video_stream(container, picture)
+        warn_of_other_tracks(redact(source), container, picture)
     except Refusal:
         container.close()
         raise

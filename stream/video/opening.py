@@ -1,6 +1,5 @@
 """Opening a file so that FFmpeg can reach nothing else, and naming the cause when that fails."""
 
-import os
 import re
 import stat
 from collections.abc import Iterator
@@ -12,11 +11,13 @@ import av.error
 from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 
-from ..errors import InputError
+from ..errors import InputError, ReadError
 from ..redaction import redact
-from .hardware import check_hardware_supports
+from .dicom import dicom_fragments
+from .joined_bytes import Extent, open_joined
 from .refusal import Refusal
-from .streams import FOLLOW_RENUMBERED_STREAMS, video_stream
+from .source import Source, name_of, paths_of
+from .streams import FOLLOW_RENUMBERED_STREAMS
 
 # With any protocol allowed, playlists and scripts could open other files and URLs.
 _OPTIONS = {"protocol_whitelist": "none"} | FOLLOW_RENUMBERED_STREAMS
@@ -38,21 +39,38 @@ class _NamelessFile:
 
 
 @contextmanager
-def open_file(path: str | os.PathLike[str], decoder: str | None = None) -> Iterator[InputContainer]:
+def open_file(source: Source, decoder: str | None = None) -> Iterator[InputContainer]:
     """Open a media file. Any failure, also within the block, becomes an `InputError` that names it."""
+    with open_bytes(source) as file, open_container(file, decoder) as container:
+        yield container
+
+
+@contextmanager
+def open_bytes(source: Source) -> Iterator[BinaryIO]:
+    """The bytes that FFmpeg is to read: of a DICOM file, only the video inside. It fails as `open_file` does."""
+    name = name_of(source)
     # As a Path, a URL has lost one of its slashes.
-    if url := re.match(r"([a-zA-Z]{3,}):[/\\]+(.*)", os.fspath(path), re.DOTALL):
+    if url := re.match(r"([a-zA-Z]{3,}):[/\\]+(.*)", name, re.DOTALL):
         raise InputError(f"{redact(f'{url[1]}://{url[2]}')}: it is a URL, not a file; watch it with `rhexis live`")
     try:
-        _check_is_file_with_content(Path(path))
-        with Path(path).open("rb", buffering=0) as file, _open_container(file, decoder) as container:
-            if decoder:
-                check_hardware_supports(video_stream(container).codec_context, decoder)
-            yield container
+        with _media_bytes(paths_of(source)) as file:
+            yield file
     except Refusal as refusal:
-        raise InputError(f"{path}: {refusal}") from None
-    except (OSError, av.error.FFmpegError) as error:
-        raise InputError(f"{path}: it cannot be read ({error.strerror})") from error
+        raise InputError(f"{name}: {refusal}") from None
+    except av.error.FFmpegError as error:
+        raise InputError(f"{name}: it cannot be read ({error.strerror})") from error
+    except OSError as error:
+        raise ReadError(name, error.strerror, error.errno) from error
+
+
+def _media_bytes(paths: tuple[Path, ...]) -> BinaryIO:
+    for path in paths:
+        _check_is_file_with_content(path)
+    if len(paths) > 1:
+        return open_joined(map(Extent.whole, paths))
+    if fragments := dicom_fragments(paths[0]):
+        return open_joined(fragments.extents)
+    return paths[0].open("rb", buffering=0)
 
 
 def _check_is_file_with_content(path: Path) -> None:
@@ -68,7 +86,8 @@ def _check_is_file_with_content(path: Path) -> None:
         raise Refusal("the file is empty")
 
 
-def _open_container(file: BinaryIO, decoder: str | None) -> InputContainer:
+def open_container(file: BinaryIO, decoder: str | None = None, format_name: str | None = None) -> InputContainer:
+    """With a `format_name`, the bytes need not look like the start of that format."""
     if decoder and decoder not in hwdevices_available():
         raise Refusal(
             f"this build of PyAV has no {decoder} decoder, only {', '.join(hwdevices_available()) or 'software'}"
@@ -76,8 +95,9 @@ def _open_container(file: BinaryIO, decoder: str | None) -> InputContainer:
     # Without the fallback, pictures that the hardware cannot decode would look like damage and be skipped.
     # With it, they can be told apart, and `check_hardware_decoded` refuses the file.
     hardware = HWAccel(decoder, allow_software_fallback=True) if decoder else None
+    file.seek(0)
     try:
-        return av.open(_NamelessFile(file), "r", container_options=_OPTIONS, hwaccel=hardware)
+        return av.open(_NamelessFile(file), "r", format_name, container_options=_OPTIONS, hwaccel=hardware)
     except av.error.FFmpegError as error:
         if decoder:
             raise Refusal(f"the {decoder} decoder did not start ({error.strerror}); leave out --decoder") from None

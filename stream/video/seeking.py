@@ -1,6 +1,5 @@
 """Reading a file from its middle, with the very times that reading it from the start would give."""
 
-import os
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice, pairwise
@@ -15,6 +14,7 @@ from ...configs import PictureSettings
 from .decoding import Decoder
 from .opening import open_file
 from .refusal import Refusal
+from .source import Source, paths_of, version_of
 from .streams import clock_may_jump, has_timestamps, read_packets, video_stream
 from .timeline import LONGEST_GAP_S, Timed, place_in_time
 
@@ -28,14 +28,12 @@ def timed_pictures(stream: VideoStream, site: PictureSettings, is_still: bool = 
     return place_in_time(Decoder(stream, site, is_still).decode(_packets(stream)), clock_may_jump(stream))
 
 
-def pictures_near(
-    path: str | os.PathLike[str], stream: VideoStream, time_s: float, site: PictureSettings
-) -> Iterator[Timed] | None:
+def pictures_near(source: Source, stream: VideoStream, time_s: float, site: PictureSettings) -> Iterator[Timed] | None:
     """From a key frame at or before this time. None where only reading from the start tells a picture's time."""
     may_jump = clock_may_jump(stream)
     if not (has_timestamps(stream) and stream.time_base):
         return None
-    if may_jump and _clock_jumps(Path(path), Path(path).stat().st_mtime_ns):
+    if may_jump and _clock_jumps(paths_of(source), site, version_of(source)):
         return None
     decoder = Decoder(stream, site)
     opening = list(islice(place_in_time(decoder.decode(_packets(stream)), may_jump), _OPENING_PICTURES))
@@ -65,10 +63,10 @@ def _packets(stream: VideoStream) -> Iterator[Packet]:
 
 
 @lru_cache(maxsize=256)
-def _clock_jumps(path: Path, _changed_ns: int) -> bool:
+def _clock_jumps(paths: tuple[Path, ...], site: PictureSettings, _version: object) -> bool:
     """Whether the file was joined from parts. This reads all of it, but decodes nothing."""
-    with open_file(path) as container:
-        stream = video_stream(container)
+    with open_file(paths) as container:
+        stream = video_stream(container, site)
         longest = LONGEST_GAP_S / (stream.time_base or 1)
         stamps = (packet.dts for packet in _packets(stream) if packet.dts is not None)
         return any(not 0 <= after - before <= longest for before, after in pairwise(stamps))

@@ -9,6 +9,8 @@ from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
 
+from ...configs import WHOLE_PICTURE, PictureSettings
+from .own_recording import settings_still_to_apply
 from .refusal import Refusal, check_size
 
 # Joined transport streams may number their video differently, and the second part would go unread.
@@ -21,18 +23,59 @@ _MOST_ERRORS_IN_A_ROW = 1000
 _HIGHEST_FRAME_RATE = 500  # Some encoders state their clock's tick rate in its place.
 
 
-def video_stream(container: InputContainer) -> VideoStream:
-    moving = [stream for stream in container.streams.video if not stream.disposition & _COVER_ART]
-    if not moving:
-        if container.streams.video:
-            raise Refusal("there is no video stream, only cover art (an attached picture)")
-        raise Refusal("there is no video stream" + (", only audio" if container.streams.audio else ""))
-    best = container.streams.best("video")
-    stream = next((stream for stream in moving if stream is best), moving[0])
+def video_stream(container: InputContainer, site: PictureSettings = WHOLE_PICTURE) -> VideoStream:
+    """The track that the site names, or else the one that the source prefers."""
+    tracks = _video_tracks(container)
+    number = settings_still_to_apply(container, site).video_track
+    if number is None:
+        best = container.streams.best("video")
+        stream = next((track for track in tracks if track is best), tracks[0])
+    elif number <= len(tracks):
+        stream = tracks[number - 1]
+    else:
+        raise Refusal(
+            f"`video_track` under [picture] is {number}, but it has only {len(tracks)}; "
+            "change that in the site file, or for this video with --config"
+        )
     if stream.codec_context is None:
         raise Refusal("there is no decoder for its video codec")
     check_size(stream.codec_context.width, stream.codec_context.height)
     return stream
+
+
+def warn_of_other_tracks(name: str, container: InputContainer, site: PictureSettings) -> None:
+    """Nothing in a file says which of several tracks is the microscope's."""
+    tracks = _video_tracks(container)
+    if site.video_track is None and len(tracks) > 1:
+        used = tracks.index(video_stream(container)) + 1
+        listed = "; ".join(f"{number}: {_size_of(track)}" for number, track in enumerate(tracks, 1))
+        warnings.warn(
+            f"{name}: it has {len(tracks)} video tracks ({listed}), and track {used} is used. "
+            "Name the microscope's with `video_track` under [picture] in the site file.",
+            stacklevel=1,
+        )
+
+
+def _video_tracks(container: InputContainer) -> list[VideoStream]:
+    """Without cover art. Thumbnails and empty tracks count only where there is nothing else."""
+    streams = [stream for stream in container.streams.video if not stream.disposition & _COVER_ART]
+    if not streams:
+        if container.streams.video:
+            raise Refusal("there is no video stream, only cover art (an attached picture)")
+        raise Refusal("there is no video stream" + (", only audio" if container.streams.audio else ""))
+    return [stream for stream in streams if _is_moving(stream)] or streams
+
+
+def _is_moving(stream: VideoStream) -> bool:
+    is_empty = stream.codec_context is not None and not stream.codec_context.width
+    # A fragmented MP4 counts only the frames of its first fragment.
+    is_one_picture = stream.frames == 1 and len(stream.index_entries) <= 1
+    return not (is_empty or is_one_picture or stream.disposition & Disposition.still_image)
+
+
+def _size_of(stream: VideoStream) -> str:
+    codec = stream.codec_context
+    return "an unknown codec" if codec is None else f"{codec.width}x{codec.height}"
 
 
 def clock_may_jump(stream: VideoStream) -> bool:

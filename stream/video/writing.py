@@ -8,6 +8,7 @@ import av
 from av.video.frame import PictureType
 
 from .frame import Frame
+from .own_recording import tag_recording
 
 _TICK = Fraction(1, 90_000)
 _KEY_FRAME_EVERY_S = 1.0
@@ -26,6 +27,7 @@ class VideoWriter:
         width, height = (max(2, side - side % 2) for side in first.size_wh)
         self._size_wh = width, height
         self._container = av.open(str(path.resolve()), "w", container_format, container_options=options)
+        tag_recording(self._container, first)
         stream = self._container.add_stream("libx264", 60, _CRASH_SAFE_CODEC if survives_crash else _FOR_SHARING_CODEC)
         assert isinstance(stream, av.VideoStream)
         codec, picture = stream.codec_context, first.for_encoder(self._size_wh)
