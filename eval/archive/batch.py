@@ -21,7 +21,7 @@ from ...stream.bundle import Device, Networks, open_bundle
 from ...stream.case.batch import CORES, analyze_job
 from ...stream.case.job import Job
 from ...stream.case.reader import check_whole
-from ...stream.case.record import COMPLETE, HEADER, ORDER, Case
+from ...stream.case.record import COMPLETE, CUT_SHORT, HEADER, ORDER, Case
 from ...stream.case.writer import check_holds_cases, folder_name, new_folder
 from ...stream.engine import ENGINE_VERSION
 from ...stream.errors import is_bad_input
@@ -158,7 +158,7 @@ def _networks(model: str, fingerprint: str, device: Device) -> Networks:
 
 def _whole_case(folder: Path | None) -> Case | None:
     with suppress(InputError):
-        if folder and (case := open_case(folder))["ended"] == COMPLETE:
+        if folder and (case := open_case(folder))["ended"] in (COMPLETE, CUT_SHORT):
             check_whole(case)
             return case
     return None

@@ -4,14 +4,27 @@ import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...configs import WHOLE_PICTURE, PictureSettings
 from ..errors import InputError
-from ..video import Frame, duration_s, length_s, read_frame_near, read_frames, same_video, video_id
+from ..video import Frame, length_s, read_frame_near, read_frames, same_video, video_id
+from ..video.files import frames_between
+from ..video.opening import open_bytes
+from .missing_footage import VIDEO_CUT_SHORT, reaches_missing_footage
+from .parts import lay_out
 from .record import RECORDING, Header, Part
+
+
+class VideoFile(NamedTuple):
+    """One part, or the parts that one file was split into. Times are on the case's timeline."""
+
+    paths: tuple[Path, ...]
+    offset_s: float
+    limit_s: float  # where it gives way to the next
+    readable_to_s: float  # earlier than that if it was cut short
 
 
 @dataclass(frozen=True)
@@ -22,12 +35,7 @@ class Footage:
 
     @classmethod
     def of(cls, videos: Sequence[Path], picture: PictureSettings) -> Self:
-        parts, offset_s = [], 0.0
-        for index, video in enumerate(videos):
-            duration_s(video)  # Refuses a bad file.
-            offset_s += length_s(videos[index - 1]) if index else 0.0
-            parts.append(Part.of(video, offset_s))
-        return cls(tuple(parts), picture)
+        return cls(lay_out(videos, picture), picture)
 
     @classmethod
     def of_case(
@@ -49,7 +57,8 @@ class Footage:
         if header.format_version == 1:  # It kept only the path, and another patient's video may lie there by now.
             return cls.of(videos[:1], picture) if videos else None
         for video in videos:
-            duration_s(video)
+            with open_bytes(video):  # Refuses what is no file. A piece of a split one need not open as video.
+                pass
         places = [*videos, *(Path(part.path) for part in header.parts if Path(part.path).is_file())]
         found = {video_id(path): str(path) for path in places}
         moved = [
@@ -68,27 +77,46 @@ class Footage:
         """Where each part gives way to the next."""
         return [*(part.offset_s for part in self.parts[1:]), math.inf]
 
+    @property
+    def files(self) -> list[VideoFile]:
+        files: list[VideoFile] = []
+        for part, limit_s in zip(self.parts, self.limits_s, strict=True):
+            paths, offset_s = (Path(part.path),), part.offset_s
+            if part.continues and files:
+                begun = files.pop()
+                paths, offset_s = begun.paths + paths, begun.offset_s
+            files.append(VideoFile(paths, offset_s, limit_s, part.cut_at_s or limit_s))
+        return files
+
     def length_s(self) -> float:
-        return self.parts[-1].offset_s + length_s(self.parts[-1].path)
+        """If the last file was cut short, this includes what it says is missing."""
+        part, file = self.parts[-1], self.files[-1]
+        return part.stated_end_s or part.cut_at_s or file.offset_s + length_s(file.paths, self.picture)
+
+    def check_whole(self, start_s: float, end_s: float) -> None:
+        """Refuse a span of which a part is missing."""
+        if reaches_missing_footage(self.parts, start_s, end_s):
+            raise InputError(VIDEO_CUT_SHORT)
 
     def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Generator[Frame]:
         """With their times on the case's timeline."""
-        for part, limit_s in zip(self.parts, self.limits_s, strict=True):
-            if start_s < limit_s and part.offset_s < end_s:
-                span_s = start_s - part.offset_s, min(end_s, limit_s) - part.offset_s
-                for frame in read_frames(part.path, *span_s, self.picture, self.decoder):
-                    frame.time += part.offset_s
+        for file in self.files:
+            if start_s < file.readable_to_s and file.offset_s < end_s:
+                span_s = start_s - file.offset_s, min(end_s, file.limit_s) - file.offset_s
+                for frame in frames_between(file.paths, *span_s, self.picture, self.decoder):
+                    frame.time += file.offset_s
                     yield frame
 
     def frame_near(self, time_s: float) -> Frame:
-        part = next((part for part in reversed(self.parts) if part.offset_s <= time_s), self.parts[0])
-        frame = read_frame_near(part.path, max(0, time_s - part.offset_s), self.picture)
-        frame.time += part.offset_s
+        files = self.files
+        file = next((file for file in reversed(files) if file.offset_s <= time_s), files[0])
+        frame = read_frame_near(file.paths, max(0, min(time_s, file.readable_to_s) - file.offset_s), self.picture)
+        frame.time += file.offset_s
         return frame
 
 
 def _once_cropped(picture: PictureSettings) -> PictureSettings:
-    """The same masks, for a video that has been cropped already."""
+    """The same masks, for a video that has been reshaped and cropped already."""
     corner, size = np.tile(picture.crop[:2], 2), np.tile(np.subtract(picture.crop[2:], picture.crop[:2]), 2)
     boxes = (tuple(np.clip((mask - corner) / size, 0, 1).tolist()) for mask in picture.masks)
     return WHOLE_PICTURE.model_copy(

@@ -60,8 +60,8 @@ class Job:
 
     def stated_length_s(self) -> float | None:
         """Of the work, for a progress bar."""
-        last = self.footage.parts[-1]
-        return (length_s := duration_s(last.path)) and self.done_s(last.offset_s + length_s)
+        last = self.footage.files[-1]
+        return (length_s := duration_s(last.paths, self.footage.picture)) and self.done_s(last.offset_s + length_s)
 
 
 def checked_marks(source: str, segments: Sequence[dict[str, Any]], length_s: float, **whose: object) -> Marks:

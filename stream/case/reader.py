@@ -15,6 +15,7 @@ from ..engine.marks import Marks
 from ..engine.summary import Segment, summarise
 from ..errors import InputError
 from ..versioned import read_json, read_record, read_versioned
+from .missing_footage import withhold_if_cut
 from .record import (
     CUT_OFF,
     DROPS,
@@ -96,7 +97,8 @@ def summarise_folder(
     end_s, track = end_s or track_end_s(folder), partial(read_track, folder)
     case = bare_case(folder, header, FrameCounts(captured=analysed + dropped, analysed=analysed, dropped=dropped))
     if end_s is not None:
-        case["segments"] = summarise(track, read_clips(folder), marks, end_s, header.measures, networks, known)
+        segments = summarise(track, read_clips(folder), marks, end_s, header.measures, networks, known)
+        case["segments"] = [withhold_if_cut(segment, header.parts) for segment in segments]
     return case
 
 

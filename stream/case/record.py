@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 
 from pydantic import JsonValue
 
-from ...configs import WHOLE_PICTURE, MeasureSettings, PictureSettings, Section
+from ...configs import WHOLE_PICTURE, MeasureSettings, PictureSettings, Section, omitted_by_default
 from ..bundle import Bundle, Networks
 from ..engine import ENGINE_VERSION
 from ..engine.summary import Segment
@@ -19,6 +19,7 @@ MARKS = "marks.json"
 ORDER = "order.txt"
 RECORDING = "recording-{start_ms}.mkv"
 COMPLETE, STOPPED, CUT_OFF = "complete", "stopped", "cut off"
+CUT_SHORT = "video cut short"  # All that there is was analysed, but a file lacks its end.
 
 
 class ModelRecord(Section):
@@ -52,10 +53,15 @@ class Part(Section):
     path: str
     offset_s: float
     content: str | None
+    # Its bytes go on from those of the part before, and the two are read as one file.
+    continues: bool = omitted_by_default(False)
+    # Of a file that was cut short: where its pictures end on the timeline, and where they should have, if known.
+    cut_at_s: float | None = omitted_by_default(None)
+    stated_end_s: float | None = omitted_by_default(None)
 
     @classmethod
-    def of(cls, path: Path, offset_s: float = 0.0) -> Part:
-        return cls(path=str(path.resolve()), offset_s=offset_s, content=video_id(path))
+    def of(cls, path: Path, offset_s: float = 0.0, continues: bool = False) -> Part:
+        return cls(path=str(path.resolve()), offset_s=offset_s, content=video_id(path), continues=continues)
 
 
 class Header(Section):
@@ -112,7 +118,7 @@ class Case(TypedDict):
     folder: str | None
     model: dict[str, JsonValue]
     provider: str
-    ended: str  # COMPLETE, STOPPED, CUT_OFF, or what went wrong
+    ended: str  # COMPLETE, STOPPED, CUT_OFF, CUT_SHORT, or what went wrong
     fps: float | None
     frames: FrameCounts
     latency_ms: Latency | None

@@ -14,7 +14,7 @@ from ..engine.summary import Segment
 from ..engine.track import TrackedFrame
 from ..engine.windows import Window
 from .reader import bare_case, is_case, summarise_folder
-from .record import COMPLETE, STOPPED, Case, FrameCounts, Latency
+from .record import COMPLETE, CUT_SHORT, STOPPED, Case, FrameCounts, Latency
 from .writer import CaseWriter
 
 log = logging.getLogger(__name__)
@@ -87,10 +87,12 @@ class CaseRun:
         while self._clips:
             self._clips.popleft().result()
         case = self._summary(marks)
+        if ended == COMPLETE and any(part.cut_at_s is not None for part in self.writer.header.parts):
+            ended = CUT_SHORT
         case["ended"], case["latency_ms"] = ended, latency_ms
         case["fps"] = round(self._added / (self._last_added - self._started), 2) if self._added else None
         # Any other ending is an error's text, which names the file.
-        how = ended if ended in (COMPLETE, STOPPED) else "with an error"
+        how = ended if ended in (COMPLETE, CUT_SHORT, STOPPED) else "with an error"
         log.info("Case %s ended (%s) at %s fps. Frames: %s", case["id"], how, case["fps"], case["frames"])
         if not self.writer.fault:
             self.writer.set_summary(case)

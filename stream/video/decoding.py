@@ -13,7 +13,7 @@ from .hardware import check_hardware_decoded
 from .layout import Layout, layout_of
 from .own_recording import settings_still_to_apply
 from .refusal import Refusal, check_size
-from .streams import clock_may_jump, has_timestamps
+from .streams import clock_may_jump, has_timestamps, seconds
 
 _FORMATS_WITHOUT_PRESENTATION_TIMES = ("avi", "asf")
 
@@ -73,7 +73,7 @@ class Decoder:
                 picture,
                 layout,
                 interlaced,
-                stamp_s=self._seconds(picture.dts if self._stamped_in_decoding_order else picture.pts),
+                stamp_s=seconds(self._stream, picture.dts if self._stamped_in_decoding_order else picture.pts),
                 duration_s=self._duration_s(picture, in_first_group),
                 lost_before_s=self._lost_before_s(picture) if is_first else 0.0,
             )
@@ -118,7 +118,7 @@ class Decoder:
         # and until the first whole header their duration is a guess.
         if not self._has_timestamps and self._codec.framerate and (in_first_group or picture.interlaced_frame):
             return float(1 / self._codec.framerate)
-        return self._seconds(picture.duration) or float(1 / (self._stream.guessed_rate or 25))
+        return seconds(self._stream, picture.duration) or float(1 / (self._stream.guessed_rate or 25))
 
     def _lost_before_s(self, first: VideoFrame) -> float:
         if self._opening is None or self._first_key is None or clock_may_jump(self._stream):
@@ -127,8 +127,4 @@ class Decoder:
             meant, shown = self._opening.dts, self._first_key.dts
         else:
             meant, shown = self._opening.pts, first.pts
-        return 0.0 if meant is None or shown is None else self._seconds(max(0, shown - meant)) or 0.0
-
-    def _seconds(self, ticks: int | None) -> float | None:
-        time_base = self._stream.time_base
-        return None if ticks is None or time_base is None else float(ticks * time_base)
+        return 0.0 if meant is None or shown is None else seconds(self._stream, max(0, shown - meant)) or 0.0

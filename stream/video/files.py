@@ -2,10 +2,9 @@
 
 import math
 import os
-from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -116,9 +115,20 @@ def duration_s(path: Source, picture: PictureSettings = WHOLE_PICTURE) -> float 
 
 def length_s(path: Source, picture: PictureSettings = WHOLE_PICTURE) -> float:
     """When the last frame ends, found by decoding it."""
-    with _pictures(path, (duration_s(path, picture) or 0) - 1, picture) as pictures:
-        (last,) = deque(pictures, maxlen=1)
+    last, _ = last_picture(path, picture, (duration_s(path, picture) or 0) - 1)
     return round(last.time_s + last.interval_s, 6)
+
+
+def last_picture(path: Source, picture: PictureSettings, from_s: float) -> tuple[Timed, float]:
+    """Decodes on from this time. Also gives what the file's own clock would have read at time 0."""
+    zero_stamp_s = 0.0
+    with _pictures(path, from_s, picture) as pictures:
+        last = next(pictures)
+        for timed in chain([last], pictures):
+            last = timed
+            if timed.decoded.stamp_s is not None:
+                zero_stamp_s = timed.decoded.stamp_s - timed.time_s
+    return last, zero_stamp_s
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from av.container import InputContainer
 
 from ..errors import InputError, ReadError
 from ..redaction import redact
+from .declared_size import MP4_FIRST_BOXES
 from .dicom import dicom_fragments
 from .joined_bytes import Extent, open_joined
 from .refusal import Refusal
@@ -21,7 +22,6 @@ from .streams import FOLLOW_RENUMBERED_STREAMS
 
 # With any protocol allowed, playlists and scripts could open other files and URLs.
 _OPTIONS = {"protocol_whitelist": "none"} | FOLLOW_RENUMBERED_STREAMS
-_MP4_FIRST_BOXES = (b"ftyp", b"mdat", b"wide", b"free")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD")
 
 
@@ -108,7 +108,7 @@ def _why_unopenable(file: BinaryIO) -> str:
     """FFmpeg says only "invalid data", whatever the cause."""
     file.seek(0)
     head = file.read(4096)
-    if head[4:8] in _MP4_FIRST_BOXES:
+    if head[4:8] in MP4_FIRST_BOXES:
         return "its index (moov) is missing or damaged: the recording was never finalised, or the copy is incomplete"
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) or all(byte >= 32 or byte in b"\t\n\r" for byte in head):
         if any(mark in head for mark in _PLAYLIST_MARKS):

@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
+from typing import cast
 
 import av.error
 from av import Packet, VideoStream
 from av.container import InputContainer
 from av.format import Flags
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 
 from ...configs import WHOLE_PICTURE, PictureSettings
 from .own_recording import settings_still_to_apply
@@ -93,6 +94,18 @@ def tells_time(stream: VideoStream) -> bool:
     return has_timestamps(stream) or 0 < (stream.codec_context.framerate or 0) <= _HIGHEST_FRAME_RATE
 
 
+def seconds(stream: Stream, ticks: int | None) -> float | None:
+    return None if ticks is None or stream.time_base is None else float(ticks * stream.time_base)
+
+
+def container_of(stream: VideoStream) -> InputContainer:
+    return cast(InputContainer, stream.container)
+
+
+def packets_of(stream: VideoStream) -> Iterator[Packet]:
+    return (packet for packet in read_packets(container_of(stream)) if packet.stream_index == stream.index)
+
+
 def read_packets(container: InputContainer) -> Iterator[Packet]:
     """The packets of every stream, going on past damage in the container."""
     is_transport_stream = container.format.name == "mpegts"
@@ -118,4 +131,9 @@ def _demux(container: InputContainer) -> Iterator[Packet]:
                     return
             return
         except av.error.InvalidDataError:
+            errors_in_a_row += 1
+        except av.error.BlockingIOError:
+            # That is how a transport stream reports a long stretch without a packet.
+            if container.format.name != "mpegts":
+                raise
             errors_in_a_row += 1
