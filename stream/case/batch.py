@@ -20,6 +20,7 @@ from ..engine.letterbox import letterbox
 from ..engine.perception import Percept
 from ..errors import InputError, SaveError
 from .job import Job
+from .missing_footage import VIDEO_CUT_SHORT, reaches_missing_footage
 from .record import COMPLETE, STOPPED, Case, Header
 from .run import CaseRun
 from .writer import CaseWriter, check_holds_cases
@@ -70,7 +71,8 @@ def analyze_job(
     frames = chain.from_iterable(job.footage.frames(*span_s) for span_s in job.spans_s)
     # A file that cannot be read must leave no folder behind.
     if (first := next(frames, None)) is None:
-        raise InputError(f"{job.source}: there is no frame between the marks")
+        is_missing = any(reaches_missing_footage(job.footage.parts, *span_s) for span_s in job.spans_s)
+        raise InputError(f"{job.source}: {VIDEO_CUT_SHORT if is_missing else 'there is no frame between the marks'}")
     header = Header.new(job.source, job.footage.parts, networks, settings, job.footage.picture)
     run = CaseRun(CaseWriter(out, job.name, header), networks, job.marks)
     pending: deque[tuple[Arrival, Future[Percept]]] = deque()

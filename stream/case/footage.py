@@ -119,9 +119,9 @@ def _once_cropped(picture: PictureSettings) -> PictureSettings:
     """The same masks, for a video that has been reshaped and cropped already."""
     corner, size = np.tile(picture.crop[:2], 2), np.tile(np.subtract(picture.crop[2:], picture.crop[:2]), 2)
     boxes = (tuple(np.clip((mask - corner) / size, 0, 1).tolist()) for mask in picture.masks)
-    return WHOLE_PICTURE.model_copy(
-        update={"masks": tuple(box for box in boxes if box[0] < box[2] and box[1] < box[3])}
-    )
+    masks = tuple(box for box in boxes if box[0] < box[2] and box[1] < box[3])
+    # A recording from an earlier release can bear its source's stereo flag, though it holds one view.
+    return WHOLE_PICTURE.model_copy(update={"masks": masks, "stereo": "none"})
 
 
 def _holds_a_frame(recording: Path) -> bool:

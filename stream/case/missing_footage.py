@@ -26,7 +26,8 @@ def withhold_if_cut(segment: Segment, parts: Sequence[Part]) -> Segment:
     end_s = segment["end_s"] if segment["marked"] else math.inf
     if not reaches_missing_footage(parts, segment["start_s"], end_s):
         return segment
-    measures = dict.fromkeys(segment["measures"]) | {"withheld": VIDEO_CUT_SHORT}
+    kept = {"tracked_fraction": segment["measures"]["tracked_fraction"], "withheld": VIDEO_CUT_SHORT}
+    measures = dict.fromkeys(segment["measures"]) | kept
     withheld = segment.copy()
     withheld.update(measures=cast(Measures, measures), skill=None, withheld=VIDEO_CUT_SHORT)
     return withheld

@@ -84,11 +84,11 @@ class CaseRun:
         return case
 
     def _finish(self, marks: Marks, ended: str, latency_ms: Latency | None) -> Case:
+        if ended == COMPLETE and any(part.cut_at_s is not None for part in self.writer.header.parts):
+            ended = CUT_SHORT
         while self._clips:
             self._clips.popleft().result()
         case = self._summary(marks)
-        if ended == COMPLETE and any(part.cut_at_s is not None for part in self.writer.header.parts):
-            ended = CUT_SHORT
         case["ended"], case["latency_ms"] = ended, latency_ms
         case["fps"] = round(self._added / (self._last_added - self._started), 2) if self._added else None
         # Any other ending is an error's text, which names the file.

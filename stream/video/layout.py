@@ -46,6 +46,8 @@ def layout_of(picture: VideoFrame, pixel_aspect: Fraction, is_single_field: bool
     if view := _left_view(picture, site):
         width, height, left, top = view
         filters.append(("crop", f"{width}:{height}:{left}:{top}"))
+    if picture.side_data.get("STEREO3D") is not None:  # Or a recording of this view would be flagged as stereo too.
+        filters.append(("sidedata", "mode=delete:type=STEREO3D"))
 
     stored_wh = width, height
     aspect = width * _shown_pixel_aspect(pixel_aspect, site) / height

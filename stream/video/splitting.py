@@ -1,5 +1,6 @@
 """Tells the pieces of a file that was split at a byte, as DVDs and camcorders do, from files that are each whole."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
@@ -26,6 +27,8 @@ _PACKETS_COMPARED = 3  # On each side, since a parser may place a picture one pa
 _SHORTEST_STEP_S, _LONGEST_STEP_S = -0.1, 0.5
 _LONGEST_LOSS_S = 2 * 3600  # A longer step is a clock that was set anew.
 _PACKET_BYTES = {"mpegts": (188, 192, 204), "mpeg": (2048, 2324)}
+# That of a program stream, or of a transport stream with or without the time code that M2TS puts before it.
+_PACKET_START = re.compile(rb"\x00\x00\x01\xba|(.{4})?\x47", re.DOTALL)
 _BARE_FORMATS = ("h264", "hevc", "mpegvideo", "m4v", "dv")
 _SIGNATURE_BYTES = 5  # A start code, and the kind of header that follows it.
 _BEST_CHANCE_SCORE = 25  # FFmpeg can take any bytes for a format, with a score up to this.
@@ -96,8 +99,10 @@ def _timed_packets(container: InputContainer, picture: PictureSettings) -> Itera
 
 def _junction_by_clock(pieces: tuple[Path, ...], later: Sequence[Path], format_name: str) -> Junction:
     before, after = _packets_around(pieces, later, format_name)
-    if not (before and after):
+    if not before:
         return Junction()
+    if not after:
+        return Junction(continues=_completes(pieces, later[0], format_name))
     near = [*before[-_PACKETS_COMPARED:], *after[:_PACKETS_COMPARED]]
     steps_s = [second.time_s - first.time_s for first, second in pairwise(near)]
     if min(steps_s) < _SHORTEST_STEP_S or max(steps_s) > _LONGEST_LOSS_S:
@@ -105,12 +110,22 @@ def _junction_by_clock(pieces: tuple[Path, ...], later: Sequence[Path], format_n
     if max(steps_s) <= _LONGEST_STEP_S:
         return Junction(continues=True)
     # The clock has run on. A recorder that was paused does that too, but leaves whole files.
-    size = sum(piece.stat().st_size for piece in pieces)
-    ends_whole = any(size % packet_bytes == 0 for packet_bytes in _PACKET_BYTES[format_name])
-    if ends_whole and after[0].is_key_frame:
+    if _ends_on_a_packet(pieces, format_name) and after[0].is_key_frame:
         return Junction()
     resumed = next((packet for packet in after if packet.is_key_frame), after[-1])
     return Junction(lost_s=resumed.time_s - before[-1].time_s)
+
+
+def _completes(pieces: Sequence[Path], scrap: Path, format_name: str) -> bool:
+    """Whether a file in which no picture begins holds the last packets of these pieces."""
+    if _own_format(scrap) or not _ends_on_a_packet([*pieces, scrap], format_name):
+        return False
+    return not _ends_on_a_packet(pieces, format_name) or bool(_PACKET_START.match(_signature(scrap)))
+
+
+def _ends_on_a_packet(pieces: Sequence[Path], format_name: str) -> bool:
+    size = sum(piece.stat().st_size for piece in pieces)
+    return any(size % packet_bytes == 0 for packet_bytes in _PACKET_BYTES[format_name])
 
 
 class _Stamp(NamedTuple):

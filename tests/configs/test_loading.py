@@ -36,3 +36,27 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
 def test_an_unknown_preset_lists_the_known_ones():
     with pytest.raises(ConfigError, match="default or paper"):
         load_settings("papr")
+
+
+@pytest.mark.parametrize("written", ["1.25", '"5:4"', '" 10 : 8 "', '"5/4"', '"1.25"'])
+def test_a_pixel_aspect_is_a_number_or_a_ratio(tmp_path, written):
+    (tmp_path / "site.toml").write_text(f"picture.pixel_aspect = {written}")
+    assert load_settings(tmp_path / "site.toml").picture.pixel_aspect == 1.25
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(f"pixel_aspect = {value}" for value in ("0", "nan", "true", "[4, 3]", '"4:0"', '"4:"', '"wide"', "40")),
+        *(f"video_track = {value}" for value in ("0", "1.5", "true")),
+        'stereo = "3d"',
+    ],
+)
+def test_a_picture_setting_that_means_nothing_is_refused(tmp_path, line):
+    (tmp_path / "site.toml").write_text(f"[picture]\n{line}")
+    with pytest.raises(ConfigError, match=f"picture.{line.split()[0]}: "):
+        load_settings(tmp_path / "site.toml")
+
+
+def test_unset_picture_settings_are_not_stored_so_finished_cases_keep_their_digest():
+    assert repr(load_settings().picture.model_dump()) == "{'crop': (0.0, 0.0, 1.0, 1.0), 'masks': ()}"

@@ -52,6 +52,17 @@ class Scene:
             self.assert_picture(frame, size_wh, frame.time)
 
 
+def silence(container, length_s):
+    """Adds a sound track, and returns its packets."""
+    stream = container.add_stream("aac" if "mp4" in container.format.name else "pcm_s16le", 8000, layout="mono")
+    packets = []
+    for tenth in range(round(10 * length_s)):
+        sound = av.AudioFrame.from_ndarray(np.zeros((1, 800), np.int16), "s16", "mono")
+        sound.sample_rate, sound.pts, sound.time_base = 8000, 800 * tenth, Fraction(1, 8000)
+        packets += stream.encode(sound)
+    return packets + stream.encode()
+
+
 @pytest.fixture
 def scene():
     return Scene()
@@ -77,6 +88,7 @@ def record(tmp_path, scene):
         prepare_stream=lambda stream: None,
         prepare_picture=lambda picture: picture,
         alter_packets=lambda packets: packets,
+        sound_s=0,
     ):
         path = tmp_path / f"{next(serial)}{suffix}"
         times_s = np.arange(12) / rate if times_s is None else times_s
@@ -90,7 +102,7 @@ def record(tmp_path, scene):
                 time_base,
             )
             prepare_stream(stream)
-            packets = []
+            packets = silence(container, sound_s) if sound_s else []
             for time_s in times_s:
                 picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(draw(time_s)), format="rgb24")
                 picture = prepare_picture(picture.reformat(format=pix_fmt, dst_colorspace=matrix, threads=1))

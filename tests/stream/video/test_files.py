@@ -1,3 +1,5 @@
+import errno
+import io
 import os
 import socket
 import subprocess
@@ -6,12 +8,14 @@ import wave
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import psutil
 import pytest
 
 from rhexis.stream import InputError, read_frames
-from rhexis.stream.video import duration_s, read_image
+from rhexis.stream.errors import is_bad_input
+from rhexis.stream.video import duration_s, holds_video, read_image
 
 REPOSITORY = Path(__file__).parents[3]
 
@@ -64,6 +68,39 @@ def test_an_unreadable_file(record):
     if os.access(path, os.R_OK):
         pytest.skip("this user can read a file whatever its permissions")
     assert_refused(path, "Permission denied")
+
+
+@pytest.mark.parametrize("good_bytes", [0, 100_000])
+def test_a_failing_disk_is_not_bad_input(record, monkeypatch, good_bytes):
+    class Failing(io.FileIO):
+        def read(self, size=-1):
+            if self.tell() >= good_bytes:
+                raise OSError(errno.EIO, "Input/output error")
+            return super().read(size)
+
+    path = record(".nut", codec="rawvideo")
+    monkeypatch.setattr(Path, "open", lambda path, *_, **__: Failing(path))
+    with pytest.raises(InputError, match=r"Input/output error.*Check the disk") as failure:
+        read_all(path)
+    assert not is_bad_input(failure.value)
+    if not good_bytes:
+        with pytest.raises(OSError, match="Input/output error"):
+            holds_video(path)
+
+
+def test_video_is_told_by_its_content(record, tmp_path):
+    for suffix in (".mp4", ".ts", ".mpg", ".h264"):
+        assert holds_video(record(suffix).rename(tmp_path / "video.bin"))
+    with wave.open(str(tmp_path / "sound"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(8000))
+    assert not holds_video(tmp_path / "sound")
+    still = cv2.imencode(".jpg", np.zeros((16, 16, 3), np.uint8))[1].tobytes()
+    for content in (b"", b"notes\n" * 99, still, np.random.default_rng(0).bytes(50_000)):
+        (tmp_path / "other").write_bytes(content)
+        assert not holds_video(tmp_path / "other")
+    with pytest.raises(FileNotFoundError):
+        holds_video(tmp_path / "absent")
 
 
 def test_a_recording_that_was_never_finalised(record):

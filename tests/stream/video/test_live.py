@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+from rhexis.configs import PictureSettings
 from rhexis.stream import InputError
 from rhexis.stream.video import live, read_live, redact
 from rhexis.stream.video.live_clock import MOST_SLEW
@@ -53,6 +54,13 @@ def serve():
 def impatient(monkeypatch):
     for name in ("OPEN_TIMEOUT_S", "READ_TIMEOUT_S"):
         monkeypatch.setattr(live, name, 0.5)
+
+
+def test_the_sites_shape_applies_live(record, scene, serve):
+    path = record(".ts", TIMES_S, draw=lambda at: np.hstack([cv2.resize(scene.draw(at), (64, 120))] * 2))
+    site = PictureSettings(pixel_aspect="5:4", stereo="half-side-by-side", video_track=1)
+    frame = next(read_live(f"tcp://{serve([path.read_bytes()])}", site))
+    scene.assert_picture(frame)
 
 
 def failure_of(source):

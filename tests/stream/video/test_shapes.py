@@ -5,7 +5,9 @@ import cv2
 import numpy as np
 import pytest
 
+from rhexis.configs import PictureSettings
 from rhexis.stream import InputError, read_frames
+from rhexis.stream.video.writing import VideoWriter
 
 TIMES_S = np.arange(12) / 25
 
@@ -74,6 +76,59 @@ def test_stereo_flagged_by_matroska_gives_the_left_view(record, scene, view_wh, 
     draw = two_views(scene, view_wh, axis, left_first)
     path = record(".mkv", draw=draw, prepare_stream=lambda stream: stream.metadata.update(stereo_mode=mode))
     scene.assert_video(read_frames(path), TIMES_S)
+
+
+STATED = dict(zip(["half-side-by-side", "side-by-side", "half-top-bottom", "top-bottom"], STEREO, strict=True))
+
+
+@pytest.mark.parametrize("stereo", STATED)
+@pytest.mark.parametrize("is_also_flagged", [False, True])
+def test_stereo_that_the_site_states_gives_the_left_view(record, scene, stereo, is_also_flagged):
+    view_wh, axis = STATED[stereo]
+    options = {"x264-params": f"frame-packing={4 - axis}"} if is_also_flagged else {}
+    path = record(draw=two_views(scene, view_wh, axis), options=options)
+    scene.assert_video(read_frames(path, picture=PictureSettings(stereo=stereo)), TIMES_S)
+
+
+def test_a_stated_view_may_have_any_shape(record):
+    path = record(draw=lambda _: np.zeros((120, 240, 3), np.uint8))
+    assert next(read_frames(path, picture=PictureSettings(stereo="side-by-side"))).size_wh == (120, 120)
+
+
+def test_a_squeeze_that_the_file_also_states_counts_once(record, scene):
+    path = record(draw=two_views(scene, (80, 120), 1), prepare_stream=with_pixel_aspect(Fraction(2)))
+    scene.assert_video(read_frames(path, picture=PictureSettings(stereo="half-side-by-side")), TIMES_S)
+
+
+def test_a_site_overrules_a_wrong_stereo_flag(record, scene):
+    path = record(options={"x264-params": "frame-packing=3"})
+    scene.assert_video(read_frames(path, picture=PictureSettings(stereo="none")), TIMES_S)
+
+
+@pytest.mark.parametrize("flagged", [Fraction(1), Fraction(4, 3), Fraction(1, 2)])
+def test_the_sites_pixel_aspect_takes_the_place_of_the_files(record, scene, flagged):
+    path = record(draw=lambda at: squeezed(scene.draw(at), (120, 120)), prepare_stream=with_pixel_aspect(flagged))
+    scene.assert_video(read_frames(path, picture=PictureSettings(pixel_aspect="4:3")), TIMES_S)
+
+
+@pytest.mark.parametrize("is_flagged", [False, True])
+def test_a_recording_does_not_get_the_sites_settings_twice(record, scene, tmp_path, is_flagged):
+    site = PictureSettings(pixel_aspect=1.25, stereo="half-side-by-side")
+    options = {"x264-params": "frame-packing=3"} if is_flagged else {}
+    frames = list(read_frames(record(draw=two_views(scene, (64, 120), 1), options=options), picture=site))
+    with VideoWriter(tmp_path / "recording.mkv", frames[0], survives_crash=True) as video:
+        for frame in frames:
+            video.write(frame, frame.time)
+    for picture in (PictureSettings(), site.model_copy(update={"video_track": 2})):
+        scene.assert_video(read_frames(tmp_path / "recording.mkv", picture=picture), TIMES_S)
+
+
+def test_a_recording_from_before_the_settings_gets_them(record, scene, tmp_path):
+    frame = next(read_frames(record(draw=two_views(scene, (80, 120), 1))))
+    with VideoWriter(tmp_path / "recording.mkv", frame, survives_crash=True) as video:
+        video.write(frame, 0)
+    site = PictureSettings(stereo="half-side-by-side")
+    scene.assert_video(read_frames(tmp_path / "recording.mkv", picture=site), [0])
 
 
 def test_stereo_in_alternate_frames_is_refused(record):
