@@ -88,9 +88,8 @@ def read_frame_near(path: Source, time_s: float, picture: PictureSettings) -> Fr
         sought = pictures_near(path, moving_stream(container, picture), time_s, picture)
         if sought:
             return next(upright_frames(sought))
-    return next(frames_between(path, time_s, math.inf, picture), None) or next(
-        frames_between(path, 0, math.inf, picture)
-    )
+    following = next(frames_between(path, time_s, math.inf, picture), None)
+    return following or next(frames_between(path, 0, math.inf, picture))
 
 
 def read_image(path: Source, picture: PictureSettings = WHOLE_PICTURE) -> Frame:
@@ -123,7 +122,7 @@ def last_picture(path: Source, picture: PictureSettings, from_s: float) -> tuple
     """Decodes on from this time. Also gives what the file's own clock would have read at time 0."""
     zero_stamp_s = 0.0
     with _pictures(path, from_s, picture) as pictures:
-        last = next(pictures)
+        last = next(pictures)  # A video without any is refused.
         for timed in chain([last], pictures):
             last = timed
             if timed.decoded.stamp_s is not None:

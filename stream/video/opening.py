@@ -66,11 +66,12 @@ def open_bytes(source: Source) -> Iterator[BinaryIO]:
 def _media_bytes(paths: tuple[Path, ...]) -> BinaryIO:
     for path in paths:
         _check_is_file_with_content(path)
-    if len(paths) > 1:
+    if len(paths) != 1:
         return open_joined(map(Extent.whole, paths))
-    if fragments := dicom_fragments(paths[0]):
+    (path,) = paths
+    if fragments := dicom_fragments(path):
         return open_joined(fragments.extents)
-    return paths[0].open("rb", buffering=0)
+    return path.open("rb", buffering=0)
 
 
 def _check_is_file_with_content(path: Path) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import cast
 
 import av.error
 from av import VideoStream
@@ -14,7 +15,7 @@ from .decoding import Decoder
 from .opening import open_bytes, open_file
 from .refusal import Refusal
 from .source import Source, paths_of, version_of
-from .streams import clock_may_jump, container_of, has_timestamps, packets_of, video_stream
+from .streams import clock_may_jump, container_of, has_timestamps, packets_of
 from .timeline import LONGEST_GAP_S, Timed, place_in_time
 
 # A format without an index lands on any packet, and the next key frame may come too late.
@@ -32,7 +33,7 @@ def pictures_near(source: Source, stream: VideoStream, time_s: float, site: Pict
     may_jump = clock_may_jump(stream)
     if not (has_timestamps(stream) and stream.time_base) or seeks_by_guess(source, stream):
         return None
-    if may_jump and _clock_jumps(paths_of(source), site, version_of(source)):
+    if may_jump and _clock_jumps(paths_of(source), stream.index, version_of(source)):
         return None
     decoder = Decoder(stream, site)
     opening = list(islice(place_in_time(decoder.decode(packets_of(stream)), may_jump), _OPENING_PICTURES))
@@ -62,10 +63,10 @@ def seeks_by_guess(source: Source, stream: VideoStream) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _clock_jumps(paths: tuple[Path, ...], site: PictureSettings, _version: object) -> bool:
+def _clock_jumps(paths: tuple[Path, ...], stream_index: int, _version: object) -> bool:
     """Whether the file was joined from parts. This reads all of it, but decodes nothing."""
     with open_file(paths) as container:
-        stream = video_stream(container, site)
+        stream = cast(VideoStream, container.streams[stream_index])
         longest = LONGEST_GAP_S / (stream.time_base or 1)
         stamps = (packet.dts for packet in packets_of(stream) if packet.dts is not None)
         return any(not 0 <= after - before <= longest for before, after in pairwise(stamps))

@@ -147,7 +147,7 @@ def _packets_around(
         position = 0
         for packet in _first_track(container):
             position = packet.pos or position
-            time_s = seconds(packet.stream, packet.dts)
+            time_s = seconds(packet, packet.dts)
             if time_s is not None or format_name in _BARE_FORMATS:
                 side = before if position < junction else after
                 side.append(_Stamp(time_s or 0.0, packet.is_keyframe))
@@ -170,7 +170,7 @@ def _first_track(container: InputContainer) -> Iterator[Packet]:
     """A window need hold no key frame, so a track's size may be unknown."""
     index = None
     for packet in read_packets(container):
-        if index is None and packet.stream.type == "video":
+        if index is None and packet.stream and packet.stream.type == "video":
             index = packet.stream_index
         if packet.stream_index == index:
             yield packet

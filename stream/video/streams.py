@@ -94,8 +94,8 @@ def tells_time(stream: VideoStream) -> bool:
     return has_timestamps(stream) or 0 < (stream.codec_context.framerate or 0) <= _HIGHEST_FRAME_RATE
 
 
-def seconds(stream: Stream, ticks: int | None) -> float | None:
-    return None if ticks is None or stream.time_base is None else float(ticks * stream.time_base)
+def seconds(timed: Stream | Packet, ticks: int | None) -> float | None:
+    return None if ticks is None or timed.time_base is None else float(ticks * timed.time_base)
 
 
 def container_of(stream: VideoStream) -> InputContainer:

@@ -46,7 +46,7 @@ def read_tail(stream: VideoStream, site: PictureSettings, start_s: float, stated
     key_frame_s = last_picture_s = end_s = _time_s(key_frame)
     last, end_byte = key_frame, (key_frame.pos or 0) + key_frame.size
     for packet in read_packets(container_of(stream)):
-        end_s = max(end_s, _time_s(packet) + (seconds(packet.stream, packet.duration) or 0.0))
+        end_s = max(end_s, _time_s(packet) + (seconds(packet, packet.duration) or 0.0))
         end_byte = max(end_byte, (packet.pos or 0) + packet.size)
         if packet.stream_index == stream.index and not packet.is_discard:
             last = packet
@@ -74,4 +74,4 @@ def _count_pictures(decoder: Decoder, packets: list[Packet]) -> int:
 
 
 def _time_s(packet: Packet) -> float:
-    return seconds(packet.stream, packet.dts if packet.pts is None else packet.pts) or 0.0
+    return seconds(packet, packet.dts if packet.pts is None else packet.pts) or 0.0

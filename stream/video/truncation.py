@@ -5,7 +5,6 @@ a file counts as cut only if pictures that it lists cannot be decoded, or if its
 """
 
 from bisect import bisect_left
-from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -19,7 +18,7 @@ from .dicom import dicom_fragments
 from .files import last_picture, length_s, moving_stream
 from .opening import open_bytes, open_container
 from .seeking import seeks_by_guess
-from .source import Source, paths_of, version_of
+from .source import Source, paths_of
 from .streams import seconds
 from .tail import Tail, read_tail
 
@@ -54,11 +53,7 @@ class _Promise(NamedTuple):
 
 def find_truncation(source: Source, picture: PictureSettings) -> Truncation | None:
     """None for a whole file, of which this decodes only a few pictures."""
-    return _truncation(paths_of(source), picture, version_of(source))
-
-
-@lru_cache(maxsize=256)
-def _truncation(paths: tuple[Path, ...], picture: PictureSettings, _version: object) -> Truncation | None:
+    paths = paths_of(source)
     with open_bytes(paths) as file:
         data = _survey_bytes(file, paths[0])
         with open_container(file) as container:
@@ -98,8 +93,7 @@ def _doubtful_promise(
     if tail is None:
         return _Promise(stated_end_s, stated_end_s, read_from_s=0.0) if data.are_too_few or data.blank else None
     if _is_mp4(stream) and not _is_fragmented(stream):
-        # The index lists every picture, and an edit list may end before the last.
-        last_picture_s = min(stated_end_s, seconds(stream, stream.index_entries[-1].timestamp) or 0.0)
+        last_picture_s = min(stated_end_s, _last_indexed_s(stream))
     elif _has_lost_packets(stream, tail, start_s, stated_end_s, data):
         last_picture_s = stated_end_s
     else:
@@ -108,6 +102,13 @@ def _doubtful_promise(
         return None
     # A fragmented MP4 may know only of the fragments that are left.
     return _Promise(last_picture_s, None if _is_fragmented(stream) else stated_end_s, tail.key_frame_s - start_s)
+
+
+def _last_indexed_s(stream: VideoStream) -> float:
+    """An MP4's index lists every picture, and marks those that an edit list leaves out."""
+    entries = stream.index_entries
+    backwards = (entries[index] for index in reversed(range(len(entries))))
+    return next((seconds(stream, entry.timestamp) or 0.0 for entry in backwards if not entry.is_discard), 0.0)
 
 
 def _has_lost_packets(stream: VideoStream, tail: Tail, start_s: float, stated_end_s: float, data: _Bytes) -> bool:
@@ -125,8 +126,6 @@ def _stated_end_s(container: InputContainer, stream: VideoStream) -> float | Non
     if container.format.name == "avi" and stream.frames:  # FFmpeg fits the duration of an AVI to what is left of it.
         return start_s + (seconds(stream, stream.frames) or 0.0)
     if container.duration_estimation_method != "stream" or not container.duration:
-        return None
-    if _is_mp4(stream) and not len(stream.index_entries):
         return None
     if container.format.name == "matroska,webm":
         return container.duration / av.time_base
