@@ -53,7 +53,6 @@ def _pixel_aspect(value: object) -> float:
 
 PixelAspect = Annotated[float, BeforeValidator(_pixel_aspect)]
 Stereo = Literal["side-by-side", "half-side-by-side", "top-bottom", "half-top-bottom", "none"]
-TrackNumber = Annotated[int, Field(ge=1, strict=True)]
 
 
 class PictureSettings(Section):
@@ -66,7 +65,7 @@ class PictureSettings(Section):
     masks: Annotated[tuple[Box, ...], Field(max_length=32)] = ()
     pixel_aspect: PixelAspect | None = omitted_by_default(None)
     stereo: Stereo | None = omitted_by_default(None)
-    video_track: TrackNumber | None = omitted_by_default(None)
+    video_track: PositiveInt | None = omitted_by_default(None)
 
     def whole(self) -> Self:
         """The picture on which the crop and the masks are placed."""

@@ -48,7 +48,7 @@ def test_a_pixel_aspect_is_a_number_or_a_ratio(tmp_path, written):
     "line",
     [
         *(f"pixel_aspect = {value}" for value in ("0", "nan", "true", "[4, 3]", '"4:0"', '"4:"', '"wide"', "40")),
-        *(f"video_track = {value}" for value in ("0", "1.5", "true")),
+        *(f"video_track = {value}" for value in ("0", "1.5", '"second"')),
         'stereo = "3d"',
     ],
 )
