@@ -2,10 +2,9 @@
 
 import math
 import os
-from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -89,9 +88,8 @@ def read_frame_near(path: Source, time_s: float, picture: PictureSettings) -> Fr
         sought = pictures_near(path, moving_stream(container, picture), time_s, picture)
         if sought:
             return next(upright_frames(sought))
-    return next(frames_between(path, time_s, math.inf, picture), None) or next(
-        frames_between(path, 0, math.inf, picture)
-    )
+    following = next(frames_between(path, time_s, math.inf, picture), None)
+    return following or next(frames_between(path, 0, math.inf, picture))
 
 
 def read_image(path: Source, picture: PictureSettings = WHOLE_PICTURE) -> Frame:
@@ -116,9 +114,20 @@ def duration_s(path: Source, picture: PictureSettings = WHOLE_PICTURE) -> float 
 
 def length_s(path: Source, picture: PictureSettings = WHOLE_PICTURE) -> float:
     """When the last frame ends, found by decoding it."""
-    with _pictures(path, (duration_s(path, picture) or 0) - 1, picture) as pictures:
-        (last,) = deque(pictures, maxlen=1)
+    last, _ = last_picture(path, picture, (duration_s(path, picture) or 0) - 1)
     return round(last.time_s + last.interval_s, 6)
+
+
+def last_picture(path: Source, picture: PictureSettings, from_s: float) -> tuple[Timed, float]:
+    """Decodes on from this time. Also gives what the file's own clock would have read at time 0."""
+    zero_stamp_s = 0.0
+    with _pictures(path, from_s, picture) as pictures:
+        last = next(pictures)  # A video without any is refused.
+        for timed in chain([last], pictures):
+            last = timed
+            if timed.decoded.stamp_s is not None:
+                zero_stamp_s = timed.decoded.stamp_s - timed.time_s
+    return last, zero_stamp_s
 
 
 @contextmanager
