@@ -15,6 +15,7 @@ from .options import (
     Config,
     Date,
     Device,
+    Encoding,
     End,
     Json,
     Model,
@@ -39,6 +40,7 @@ def analyze(
     surgeon: Surgeon = None,
     date: Date = None,
     columns: Columns = None,
+    encoding: Encoding = None,
     model: Model = "default",
     device: Device = "auto",
     config: Config = "default",
@@ -61,7 +63,7 @@ def analyze(
     from ..stream.files import check_replaceable
 
     settings = load_site_settings(config)
-    jobs = find_jobs(paths, settings.picture, start, end, surgeon, date, columns or ())
+    jobs = find_jobs(paths, settings.picture, start, end, surgeon, date, columns or (), encoding)
     bundle = open_bundle(model).for_video()
     order = Order(bundle.address, bundle.fingerprint, device, decoder, settings.measures, out, again)
     is_batch = len(paths) > 1 or paths[0].is_dir() or paths[0].suffix.lower() in SHEET_SUFFIXES

@@ -7,8 +7,10 @@ import typer
 
 from .options import (
     Browser,
+    Columns,
     Config,
     Date,
+    Encoding,
     End,
     Json,
     OwnModel,
@@ -31,6 +33,8 @@ def mark(
     surgeon: Surgeon = None,
     date: Date = None,
     segment: Annotated[int | None, typer.Option(min=1, help="Which of a case's segments those four change.")] = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
     model: OwnModel = None,
     config: Config = "default",
     browser: Browser = True,
@@ -64,14 +68,16 @@ def mark(
         raise InputError(f"{folder}: there is no such folder")
     picture = load_site_settings(config).picture
     if folder.suffix.lower() in SHEET_SUFFIXES and folder.is_file():
-        videos = copy_manifest(folder, out) if out else []
+        videos = copy_manifest(folder, out, columns or (), encoding) if out else []
         manifest = out or folder
-        shelf, after = RecordingShelf(videos, manifest, picture, rater), f" Next: rhexis analyze {manifest}"
+        shelf = RecordingShelf(videos, manifest, picture, rater, columns or (), encoding)
+        after = _next_step(manifest, columns, encoding)
     elif videos := find_videos([folder], may_be_none=any(folder.rglob(HEADER))):
         if folder.is_file():
             duration_s(folder)  # Refuses what is no video.
         manifest = out or (folder if folder.is_dir() else folder.parent) / "manifest.csv"
-        shelf, after = RecordingShelf(videos, manifest, picture, rater), f" Next: rhexis analyze {manifest}"
+        shelf = RecordingShelf(videos, manifest, picture, rater, columns or (), encoding)
+        after = _next_step(manifest, columns, encoding)
     elif out:
         raise InputError(f"{folder}: {OWN_MARKS}")
     else:
@@ -87,8 +93,15 @@ def mark(
 
     def announce() -> None:
         console.print(f"{at_first} Ctrl-C ends. Open {site.url}", soft_wrap=True)
+        if isinstance(shelf, RecordingShelf):
+            shelf.give_notices()
         if browser:
             open_in_browser(site.url)
 
     serve_marking(shelf, site, announce)
     console.print(progress_so_far() + after, soft_wrap=True)
+
+
+def _next_step(manifest: Path, columns: list[str] | None, encoding: str | None) -> str:
+    same_options = ", with the same --column and --encoding" if columns or encoding else ""
+    return f" Next: rhexis analyze {manifest}{same_options}"

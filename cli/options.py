@@ -30,7 +30,9 @@ Browser = Annotated[bool, typer.Option(help="Open the page in the default browse
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The page's port; 0 takes a free one.")]
 Columns = Annotated[
     list[str] | None,
-    typer.Option("--column", metavar="NAME=HEADING", help="Your manifest's heading for a column; repeatable."),
+    typer.Option(
+        "--column", metavar="NAME=HEADING", help="Your manifest's heading for a column, or ignore=HEADING; repeatable."
+    ),
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, whose workers see the same files.")
@@ -47,6 +49,18 @@ def _seconds(text: str) -> float:
         raise typer.BadParameter(str(error)) from None
 
 
+def _encoding(name: str) -> str:
+    try:
+        "text".encode(name)
+    except LookupError, ValueError:
+        raise typer.BadParameter(f"expected a name such as cp1250, cp1251 or shift_jis, got {name!r}") from None
+    return name
+
+
+Encoding = Annotated[
+    str | None,
+    typer.Option(parser=_encoding, metavar="NAME", help="Of a CSV manifest that is not UTF-8, such as cp1251."),
+]
 Start = Annotated[float | None, typer.Option(parser=_seconds, metavar="TIME", help="Of the capsulorhexis: 95 or 1:35.")]
 End = Annotated[float | None, typer.Option(parser=_seconds, metavar="TIME", help="Of the capsulorhexis.")]
 Surgeon = Annotated[str | None, typer.Option(help="Whose capsulorhexis it is.")]

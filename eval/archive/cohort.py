@@ -1,7 +1,6 @@
 """A manifest as a study needs it: one sample for each rated segment, with every fault found beforehand."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,11 +14,14 @@ from ...stream import InputError
 from ...stream.case.batch import WORKERS
 from ...stream.case.footage import Footage
 from ...stream.case.job import checked_marks
-from ...stream.engine.marks import Mark, clock
-from .columns import RATED, STUDY_COLUMNS, rater_column
-from .manifest import BLANKS, Entry, Operation, Table, operations_of, read_name, refuse, yes_or_no
+from ...stream.engine.marks import Mark, clock, name_key, tidy_name
+from .columns import RATED, numbered_column
+from .manifest import operations_of, read_name
 from .marked_tips import MarkedTips, read_marked_tips
+from .operations import Entry, Operation
 from .ratings import Agreement, Ratings, agreement, classes_of, read_rating
+from .sheet import BLANKS, give_notices
+from .table import Table
 from .timeline import spans_of, whose
 
 # For each of a row's ratings: the item, the rater's own column if they have one, and the value.
@@ -47,7 +49,7 @@ class Sample:
 
     @property
     def surgeon_key(self) -> str:
-        return (self.surgeon or "").casefold()
+        return name_key(self.surgeon)
 
 
 @dataclass(frozen=True)
@@ -63,16 +65,20 @@ class Cohort:
 
 
 def read_cohort(
-    path: Path, columns: Sequence[str], picture: PictureSettings, track: Callable[[list], Iterable] = iter
+    path: Path,
+    columns: Sequence[str],
+    picture: PictureSettings,
+    track: Callable[[list], Iterable] = iter,
+    encoding: str | None = None,
 ) -> Cohort:
     """`track` may show progress through the videos."""
-    table = Table(path, columns)
-    _check_columns(table)
-    skipped = {index for index in table.rows if table.cell(index, "skip", yes_or_no)}
+    table = Table(path, columns, encoding)
     operations = [operation for operation in operations_of(table) if not operation.is_skipped]
-    said = {index: _read_ratings(table, index) for index in table.rows.keys() - skipped}
-    # A skipped row may lack its video, unless it is a part of a timeline.
-    table.faults = [(at, text) for at, text in table.faults if at not in skipped or table.cell(at, "case", str)]
+    if not set(RATED) & set(table.sheet.columns):
+        raise InputError(
+            f"{path}: no column is named skill, cf, rf or rating; give yours with --column, such as cf=HEADING"
+        )
+    said = {index: _read_ratings(table, index) for index in table.rows.keys() - table.skipped}
 
     with ThreadPoolExecutor(WORKERS) as pool:
         pending = [pool.submit(_samples_of, one, table, said, picture) for one in operations]
@@ -80,11 +86,12 @@ def read_cohort(
     samples.sort(key=lambda sample: sample.rows)
     _check_together(table, samples)
     table.refuse_faults()
+    give_notices(path, table.sheet)
     if not samples:
         raise InputError(f"{path}: it lists no video")
     ratings = [sample.ratings for sample in samples]
     labelled = [replace(sample, labels=labels) for sample, labels in zip(samples, classes_of(ratings), strict=True)]
-    return Cohort(path, labelled, [one for item in RATED if (one := agreement(item, ratings))], len(skipped))
+    return Cohort(path, labelled, [one for item in RATED if (one := agreement(item, ratings))], len(table.skipped))
 
 
 def unrated_sample(video: Path, picture: PictureSettings) -> Sample:
@@ -93,24 +100,12 @@ def unrated_sample(video: Path, picture: PictureSettings) -> Sample:
     return Sample(video.name, (), footage, _digest(video), 0.0, footage.length_s(), False, None, None, None, {}, {})
 
 
-def _check_columns(table: Table) -> None:
-    columns = table.sheet.columns
-    faults = [f"two columns are named `{name}`" for name in STUDY_COLUMNS if columns.count(name) > 1]
-    if not set(RATED) & set(columns):
-        faults.append("no column is named skill, cf, rf or rating; give yours with --column, such as cf=HEADING")
-    # Unnoticed, it would leave only the folds that flatter a model.
-    for column in columns if "surgeon" not in columns else ():
-        if re.fullmatch(r"(surgeons?|operator|physician)([ _-]?(id|name|code|initials|no\.?|number))?", column):
-            faults.append(
-                f'`{column}` seems to name the surgeon; say so with --column "surgeon={column}", or rename it'
-            )
-    refuse(table.path, faults)
-
-
 def _read_ratings(table: Table, index: int) -> _Said:
     said = []
     for item in RATED:
-        for column in takewhile(table.sheet.columns.__contains__, (rater_column(item, number) for number in count())):
+        for column in takewhile(
+            table.sheet.columns.__contains__, (numbered_column(item, number) for number in count())
+        ):
             if (value := table.cell(index, column, partial(read_rating, item))) is not None:
                 said.append((item, column, value))
     return said
@@ -130,7 +125,8 @@ def _samples_of(operation: Operation, table: Table, said: dict[int, _Said], pict
         table.fault(rows, error)
         return []
 
-    faulty, placed = {index for index, _ in table.faults}, {entry.index for _, own in segments for entry in own}
+    faulty = {index for index in rows if index in table.faulty_rows}
+    placed = {entry.index for _, own in segments for entry in own}
     if stray := [index for index in rows if said[index] and index not in placed | faulty]:
         table.fault(stray, "it is rated but has no start or end, while other rows of its video have")
     samples = []
@@ -145,7 +141,7 @@ def _samples_of(operation: Operation, table: Table, said: dict[int, _Said], pict
             end_s=mark.end_s or length_s,
             is_marked=bool(spans),
             surgeon=mark.surgeon,
-            fold=_only(table, own, "fold"),
+            fold=_only(table, own, "fold", tidy_name),
             tips=_marked_tips(table, own, len(operation.videos)),
             ratings=_gathered(table, own, said),
             labels={},
@@ -161,8 +157,8 @@ def _digest(video: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _only(table: Table, entries: list[Entry], name: str) -> str | None:
-    values = {text for entry in entries if (text := entry.cells.get(name, "")) not in BLANKS}
+def _only(table: Table, entries: list[Entry], name: str, read: Callable[[str], str | None] = str) -> str | None:
+    values = {text for entry in entries if (text := table.cell(entry.index, name, read))}
     if len(values) > 1:
         table.fault((entry.index for entry in entries), f"one segment has more than one `{name}`")
     return min(values, default=None)
@@ -174,14 +170,14 @@ def _marked_tips(table: Table, entries: list[Entry], videos: int) -> MarkedTips 
     index = next(entry.index for entry in entries if entry.cells.get("tips") == name)
     if videos > 1:
         table.fault([index], "marked tips are for a segment of one file, and its case has several")
-    return table.cell(index, "tips", lambda text: read_marked_tips(table.path.parent / text.replace("\\", "/")))
+    return table.cell(index, "tips", lambda text: read_marked_tips(table.files.find(text)))
 
 
 def _gathered(table: Table, entries: list[Entry], said: dict[int, _Said]) -> Ratings:
     """A segment that crosses files repeats a rater's word for each of them; within one file, that is a slip."""
     rows, words = defaultdict(list), defaultdict(dict)
     for entry in entries:
-        rater = (table.cell(entry.index, "rater", read_name) or "").casefold()
+        rater = name_key(table.cell(entry.index, "rater", read_name))
         rows[rater, entry.video] += [entry.index] * bool(said[entry.index])
         for item, column, value in said[entry.index]:
             words[rater, item, column][entry.index] = value

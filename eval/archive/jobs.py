@@ -9,8 +9,9 @@ from ...stream import InputError
 from ...stream.case.footage import Footage
 from ...stream.case.job import Job, checked_marks
 from ...stream.case.scan import find_videos
-from .manifest import Operation, name_rows, read_manifest
-from .sheet import SHEET_SUFFIXES
+from .manifest import read_manifest
+from .operations import Operation
+from .sheet import SHEET_SUFFIXES, name_rows
 from .timeline import spans_of, whose
 
 
@@ -22,6 +23,7 @@ def find_jobs(
     surgeon: str | None = None,
     date: str | None = None,
     columns: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> list[Callable[[], Job]]:
     """Each is made when its turn comes, so that one bad file stops no other. A manifest with a bad row gives none."""
     manifests = [path for path in paths if path.suffix.lower() in SHEET_SUFFIXES and not path.is_dir()]
@@ -31,13 +33,17 @@ def find_jobs(
     if manifests and (surgeon or date):
         raise InputError("--surgeon and --date are for videos; a manifest has columns for them")
     checked_marks("--surgeon or --date", [], 0, surgeon=surgeon, date=date)
-    listed = [job for manifest in manifests for job in _listed_jobs(manifest, columns, picture)]
+    listed = [job for manifest in manifests for job in _listed_jobs(manifest, columns, encoding, picture)]
     return [*listed, *(partial(Job.of, video, picture, start_s, end_s, surgeon, date) for video in videos)]
 
 
-def _listed_jobs(manifest: Path, columns: Sequence[str], picture: PictureSettings) -> list[Callable[[], Job]]:
+def _listed_jobs(
+    manifest: Path, columns: Sequence[str], encoding: str | None, picture: PictureSettings
+) -> list[Callable[[], Job]]:
     try:
-        operations = [operation for operation in read_manifest(manifest, columns)[1] if not operation.is_skipped]
+        operations = [
+            operation for operation in read_manifest(manifest, columns, encoding)[1] if not operation.is_skipped
+        ]
     except InputError as error:
         return [partial(_refuse, error)]
     empty = partial(_refuse, InputError(f"{manifest}: it lists no video to analyse"))

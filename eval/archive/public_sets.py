@@ -1,6 +1,7 @@
 """Manifests from the label files of public sets, each in its own layout."""
 
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...stream import InputError
+from ...stream.engine.marks import caseless
 from ...stream.files import check_replaceable, write_output
 from ...stream.video import VIDEO_SUFFIXES
 from .sheet import read_sheet, table_bytes
@@ -60,10 +62,10 @@ def write_manifest(name: str, folders: Sequence[Path], out: Path, task: str | No
 
     videos = defaultdict[str, list[Path]](list)
     for path in files.paths:
-        videos[path.stem.casefold()] += [path] * (path.suffix.lower() in VIDEO_SUFFIXES)
+        videos[caseless(path.stem)] += [path] * (path.suffix.lower() in VIDEO_SUFFIXES)
     missing, home = 0, out.absolute().parent
     for row in rows:
-        match videos[row["video"].casefold()]:
+        match videos[caseless(row["video"])]:
             case []:
                 missing += 1
             case [video]:
@@ -124,10 +126,13 @@ def _cataract_1k(files: Files) -> Iterator[Row]:
 
 
 def _cataract_lmm(files: Files) -> Iterator[Row]:
-    for row in _records(files.one("skill_scores.*"), "video_id"):
+    table = files.one("skill_scores.*")
+    for index, row in read_sheet(table, "video_id", list(LMM_COLUMNS.values())).records().items():
         if name := row["video_id"]:
             video = Path(name).stem if Path(name).suffix.lower() in VIDEO_SUFFIXES else name
             yield {"video": video, **{ours: row[theirs] for ours, theirs in LMM_COLUMNS.items()}}
+        else:
+            warnings.warn(f"{table}: Left out, as there is no video in it: row {index + 1}.", stacklevel=1)
 
 
 def _jigsaws(files: Files, task: str | None) -> Iterator[Row]:

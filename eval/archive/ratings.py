@@ -49,6 +49,14 @@ def read_rating(item: str, text: str) -> float:
     return value
 
 
+def is_rating(item: str, text: str) -> bool:
+    try:
+        read_rating(item, text)
+    except InputError:
+        return False
+    return True
+
+
 def classes_of(videos: Sequence[Ratings]) -> list[dict[str, int]]:
     """Each video's place in CLASSES, for each target that it has been rated for."""
     agreed = [{item: median(values) for item, values in ratings.items() if values} for ratings in videos]

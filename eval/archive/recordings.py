@@ -12,10 +12,13 @@ from ...stream.case.footage import Footage
 from ...stream.files import locked, write_whole
 from ...stream.video import video_id
 from .columns import COLUMNS
-from .manifest import Entry, Operation, read_manifest, relative_to_manifest
+from .editing import edited_manifest
+from .manifest import operations_of, relative_to_manifest
+from .operations import JOINED_PREFIX, Entry, Operation
 from .rows import Row, marked_rows, ratings_by
-from .sheet import Sheet, as_text, csv_bytes
+from .sheet import csv_bytes, give_notices
 from .shelf import Marking, Opened, RatedMark
+from .table import Table
 from .timeline import spans_of, whose
 
 MANIFEST_CHANGED = "the manifest has changed; load the page again"
@@ -24,12 +27,26 @@ MANIFEST_CHANGED = "the manifest has changed; load the page again"
 class RecordingShelf:
     """The ratings that it shows and changes are `rater`'s; those of other raters are kept."""
 
-    def __init__(self, videos: Sequence[Path], manifest: Path, picture: PictureSettings, rater: str) -> None:
+    def __init__(
+        self,
+        videos: Sequence[Path],
+        manifest: Path,
+        picture: PictureSettings,
+        rater: str,
+        columns: Sequence[str] = (),
+        encoding: str | None = None,
+    ) -> None:
         if manifest.suffix.lower() != ".csv":
             raise InputError(f"{manifest}: marks are saved as CSV, so expected a name that ends in .csv")
         if not os.access(manifest.parent, os.W_OK):
             raise InputError(f"{manifest}: its folder cannot be written to; name another manifest with --out")
         self._videos, self._manifest, self._picture, self._rater = videos, manifest, picture, rater
+        self._columns = columns
+        self._encoding = encoding
+
+    def give_notices(self) -> None:
+        """Say what of the manifest is not used."""
+        give_notices(self._manifest, self._read()[0].sheet)
 
     def listing(self) -> dict[str, bool]:
         operations = self._read()[1].items()
@@ -48,77 +65,65 @@ class RecordingShelf:
         return Opened(footage, length_s, Marking(segments=segments, skip=operation.is_skipped), known)
 
     def save(self, name: str, marking: Marking) -> str:
-        with self._changing(name) as (sheet, operations):
+        with self._changing(name) as (table, operations):
             operation = operations[name]
             footage, names = Footage.of(operation.videos, self._picture), list(map(self._relative, operation.videos))
-            self._write(sheet, operation.entries, marked_rows(operation, footage, names, marking, self._rater))
+            self._write(table, operation.entries, marked_rows(operation, footage, names, marking, self._rater))
         return "Saved"
 
     def join(self, name: str) -> str:
         """Make it the continuation of the operation before it, and return that one's name."""
-        with self._changing(name) as (sheet, operations):
+        with self._changing(name) as (table, operations):
             if not (place := list(operations).index(name)):
                 raise InputError("no recording comes before this one")
             first, second = list(operations.values())[place - 1 : place + 1]
-            case = first.case or f"case-{video_id(first.videos[0])[-8:]}"
+            case = first.case or f"{JOINED_PREFIX}{video_id(first.videos[0])[-8:]}"
             rows: list[Row] = []
             for part in (first, second):
                 rows += [(entry, {"case": case, "skip": None}) for entry in part.entries]
                 rows += [] if part.entries else [(None, {"video": self._relative(part.videos[0]), "case": case})]
-            self._write(sheet, first.entries + second.entries, rows)
+            self._write(table, first.entries + second.entries, rows)
         return list(operations)[place - 1]
 
     def split(self, name: str) -> str:
         """Make each of its files an operation of its own again."""
-        with self._changing(name) as (sheet, operations):
+        with self._changing(name) as (table, operations):
             entries = operations[name].entries
-            self._write(sheet, entries, [(entry, {"case": None}) for entry in entries])
+            self._write(table, entries, [(entry, {"case": None}) for entry in entries])
         return name
 
     @contextmanager
-    def _changing(self, name: str) -> Iterator[tuple[Sheet, dict[str, Operation]]]:
+    def _changing(self, name: str) -> Iterator[tuple[Table, dict[str, Operation]]]:
         """The manifest as it is now, while no other `mark` can change it."""
         with locked(self._manifest):
-            sheet, operations = self._read()
+            table, operations = self._read()
             if name not in operations:
                 raise InputError(MANIFEST_CHANGED)
-            yield sheet, operations
+            yield table, operations
 
-    def _read(self) -> tuple[Sheet, dict[str, Operation]]:
-        sheet, operations = read_manifest(self._manifest) if self._manifest.exists() else (Sheet([[]], 0, ","), [])
+    def _read(self) -> tuple[Table, dict[str, Operation]]:
+        content = None if self._manifest.exists() else csv_bytes([COLUMNS], encoding=self._encoding or "utf-8-sig")
+        table = Table(self._manifest, self._columns, self._encoding, content)
+        operations = operations_of(table)
+        table.refuse_faults()
         listed = {video.resolve() for operation in operations for video in operation.videos}
         operations += [Operation(None, [video]) for video in self._videos if video.resolve() not in listed]
         named: dict[str, Operation] = {}
         for operation in sorted(operations, key=lambda one: _natural(self._relative(one.videos[0]))):
             name = self._relative(operation.videos[0])
             named[f"{name} ({operation.case or len(named)})" if name in named else name] = operation
-        return sheet, named
+        return table, named
 
     def _relative(self, video: Path) -> str:
         return relative_to_manifest(video, self._manifest)
 
-    def _write(self, sheet: Sheet, replaced: list[Entry], rows: list[Row]) -> None:
-        delimiter, columns = sheet.delimiter or ",", sheet.columns
-        used = {name for _, cells in rows for name, value in cells.items() if value not in (None, "")}
-        added = [name for name in COLUMNS if name not in columns and (name in used or not columns)]
-        sheet.rows[sheet.heading], columns = sheet.rows[sheet.heading] + added, columns + added
-        written = []
-        for forebear, cells in rows:
-            row = list(sheet.rows[forebear.index]) if forebear else []
-            row += [""] * (len(columns) - len(row))
-            for name in cells.keys() & set(columns):
-                row[columns.index(name)] = _cell(cells[name], decimal="," if delimiter == ";" else ".")
-            written.append(row)
-        gone = {entry.index for entry in replaced}
-        place = min(gone, default=len(sheet.rows))
-        after = (row for index, row in enumerate(sheet.rows[place:], place) if index not in gone)
-        write_whole(self._manifest, csv_bytes([*sheet.rows[:place], *written, *after], delimiter))
-
-
-def _cell(value: object, decimal: str) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}".rstrip("0").rstrip(".").replace(".", decimal)
-    return as_text(value)
+    def _write(self, table: Table, replaced: list[Entry], rows: list[Row]) -> None:
+        content = edited_manifest(table, replaced, rows)
+        # A manifest that could not be read again would end the marking, as after joining files of two dates.
+        edited = Table(self._manifest, self._columns, self._encoding, content)
+        operations_of(edited)
+        edited.refuse_faults()
+        write_whole(self._manifest, content)
 
 
 def _natural(name: str) -> list[str]:

@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 from ...stream import InputError
 from ...stream.case.footage import Footage
 from ...stream.case.job import checked_marks
-from .manifest import Entry, Operation
+from ...stream.engine.marks import name_key
+from .operations import Entry, Operation
 from .shelf import Marking, RatedMark, Rating
 from .timeline import spans_of
 
@@ -23,7 +24,7 @@ Row = tuple[Entry | None, Cells]
 def ratings_by(rater: str, entries: list[Entry]) -> dict[str, float]:
     ratings = {}
     for entry in entries:
-        for item in ITEMS if _rater(entry) == rater.casefold() else ():
+        for item in ITEMS if _rater(entry) == name_key(rater) else ():
             with suppress(ValueError):  # A cell that is no rating is not shown, and stays unless one is given.
                 ratings[item] = _RATING.validate_python(entry.cells.get(item, "").replace(",", "."))
     return ratings
@@ -67,7 +68,7 @@ def _rated(inherited: list[Entry], cells: Cells, segment: RatedMark, rater: str)
     """A row for each rater. This one takes over a row that is nobody's."""
     shown = ratings_by(rater, inherited)
     ratings = {item: value for item in ITEMS if (value := getattr(segment, item)) or item in shown}
-    own = [entry for entry in inherited if _rater(entry) == rater.casefold()]
+    own = [entry for entry in inherited if _rater(entry) == name_key(rater)]
     own = own or [entry for entry in inherited if not any(map(entry.cells.get, ("rater", *ITEMS)))]
     rated = cells | ratings | ({"rater": rater} if ratings else {})
     rows: list[Row] = [(entry, rated if entry in own else cells) for entry in inherited]
@@ -75,4 +76,4 @@ def _rated(inherited: list[Entry], cells: Cells, segment: RatedMark, rater: str)
 
 
 def _rater(entry: Entry) -> str:
-    return entry.cells.get("rater", "").casefold()
+    return name_key(entry.cells.get("rater"))

@@ -7,7 +7,8 @@ from typing import Any
 from ...stream import InputError
 from ...stream.case.footage import Footage
 from ...stream.case.job import LATE_END_S
-from .manifest import Entry, Operation
+from ...stream.engine.marks import name_key
+from .operations import Entry, Operation
 
 
 @dataclass
@@ -26,7 +27,7 @@ def whose(entries: list[Entry]) -> dict[str, str | datetime.date | None]:
     """The one surgeon and date that these rows give."""
     found = {}
     for name in ("surgeon", "date"):
-        values = {str(value).casefold(): value for entry in reversed(entries) if (value := getattr(entry, name))}
+        values = {name_key(str(value)): value for entry in reversed(entries) if (value := getattr(entry, name))}
         if len(values) > 1:
             raise InputError(f"one segment has more than one {name}: {', '.join(map(str, values.values()))}")
         found[name] = next(iter(values.values()), None)
@@ -53,7 +54,7 @@ def spans_of(operation: Operation, footage: Footage) -> list[Span]:
             last = spans[-1] if spans and not start_s and spans[-1].entries[-1].video != video else None
             if last and abs(last.end_s - part.offset_s) <= LATE_END_S:
                 last.end_s = min(last.end_s, part.offset_s)
-                if len({entry.surgeon.casefold() for entry in last.entries + rows if entry.surgeon}) <= 1:
+                if len({name_key(entry.surgeon) for entry in last.entries + rows if entry.surgeon}) <= 1:
                     last.end_s, last.entries = span.end_s, last.entries + rows
                     continue
             spans.append(span)

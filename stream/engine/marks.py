@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from itertools import pairwise
 from typing import Annotated, Self
 
@@ -14,8 +15,20 @@ MAX_SEGMENTS, MAX_NAME = 200, 100
 
 
 def tidy_name(name: str) -> str | None:
-    """On one line, and without the control characters that a terminal would obey."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split()) or None
+    """On one line, with composed accents, and without the characters that a terminal would obey or nobody can see."""
+    visible = re.sub(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]", "", name)
+    composed = unicodedata.normalize("NFC", visible)
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", composed).split()) or None
+
+
+def caseless(text: str) -> str:
+    """The same for texts that differ only in letter case, or in how their accents are stored."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+
+
+def name_key(name: str | None) -> str:
+    """What a person's name is compared by. It is empty where there is no name."""
+    return caseless(tidy_name(name or "") or "")
 
 
 def _iso_date(value: object) -> object:

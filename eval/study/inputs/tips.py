@@ -20,6 +20,7 @@ from ....stream.engine.perception import TipFinder
 from ....stream.engine.smoothing import low_pass
 from ....stream.engine.track import Sighting, Track
 from ....stream.engine.trajectory import Stretch, evenly_sampled, velocities_mm_s, working_stretches
+from ....stream.video.frame_interval import frame_interval_s
 from ...archive.cohort import Sample
 from ...datasets.labelled import digest
 from .source import Arrays, Reader, Source
@@ -124,12 +125,14 @@ class MarkedSource(TipSource):
     def reader(self, sample: Sample, bulk: Path) -> Reader:
         marks = sample.tips
         assert marks
-        frame_times_s, source_wh, origin = [], (1, 1), 0j
+        source_wh, origin = (1, 1), 0j
         while shown := (yield None):
-            frame_times_s.append(shown.frame.time)
             source_wh, origin = shown.frame.size_wh, complex(*shown.frame.origin_xy)
-        interval_s = np.ptp(frame_times_s) / max(len(frame_times_s) - 1, 1)
-        times_s, places = marks.moments * (interval_s if marks.by_frame else 1), marks.places - origin
+        times_s = marks.moments
+        if marks.by_frame:
+            video = Path(sample.footage.parts[0].path)
+            times_s = times_s * frame_interval_s(video, sample.start_s, sample.end_s, sample.footage.picture)
+        places = marks.places - origin
         inside = (sample.start_s <= times_s) & (times_s <= sample.end_s)
         stretches = []
         for point in places.T * NOMINAL_WIDTH_MM / source_wh[0]:

@@ -152,8 +152,8 @@ def test_all_faults_are_listed_at_once_by_row(read, tmp_path):
     ("content", "columns", "cause"),
     [
         ("video,score\na,3", [], "no column is named skill, cf, rf or rating"),
-        ("film,skill\na,E", [], "--column video=HEADING"),
-        ("video,Surgeon ID,skill\na,1,E", [], "seems to name the surgeon"),
+        ("name,skill\na,E", [], "--column video=HEADING"),
+        ("video,Attending,skill\na,1,E", [], "seems to name the surgeon"),
         ("video,item a,item b\na,3,3", ["cf=item"], "fits several of `item a`, `item b`"),
         ("video,x\na,3", ["colour=x"], "expected NAME=HEADING"),
         ("video,x\na,3", ["cf=x", "rf=x"], "given already"),

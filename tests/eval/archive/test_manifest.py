@@ -82,8 +82,8 @@ def test_all_faults_are_listed_at_once_by_row(marks_of):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("file,start\npart9.mp4,1", "no row names a column `video`"),
-        ("video,Start (s),end\npart9.mp4,1,2", "just `start`"),
+        ("name,start\npart9.mp4,1", "no row names a column `video`"),
+        ("video,Start (frames),end\npart9.mp4,1,2", "counts frames"),
         ("video,end,end\npart9.mp4,1,2", "two columns"),
         ("video\n", "lists no video"),
         ("video,start,end\npart9.mp4,2,1", "row 2: .*not after the start"),
