@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...stream import InputError
 from ...stream.engine.summary import WHOLE_RECORDING
+from ...stream.video import VIDEO_SUFFIXES
 from .answers import is_yes_or_no
 from .headings import RHEXIS, TIME_PAIRS, meaning_of, time_words, units_of, words_of
 from .ratings import is_rating
@@ -19,12 +20,13 @@ RATED = "skill", "cf", "rf", "rating"
 TIMES = "start", "end", "duration"
 IGNORE = "ignore"
 _NAMES = *COLUMNS, *STUDY_COLUMNS, "duration", "include", "step", IGNORE
+_SEARCHED_COLUMNS = 2000
 _NO_VIDEO = "no row names a column `video`; give yours with --column video=HEADING"
 
-# A `case` that says one of these tells what kind of operation it was, and not which.
-_KINDS_OF_CASE = re.compile(
-    r"\b(routine|normal|standard|simple|easy|uneventful|(un)?complicated|complex|difficult|hard|soft|dense|white"
-    r"|mature|brunescent|traumatic|pupil|cataract|phaco|ifis|pxf|pex|left|right|od|os|training|teaching|wet ?lab)\b"
+# A `case` of these words alone tells what kind of operation it was, and not which.
+_KIND_OF_CASE = re.compile(
+    r"routine|normal|standard|simple|easy|uneventful|(un)?complicated|complex|difficult|hard|soft|dense|white|mature"
+    r"|brunescent|traumatic|small|large|pupil|cataract|phaco|ifis|pxf|pex|left|right|eye|od|os|training|teaching|case"
 )
 
 
@@ -66,7 +68,9 @@ class ColumnChoices:
         return sheet
 
     def _count_columns(self, row: Sequence[str]) -> int:
-        cells = set(row)
+        cells = set(row[:_SEARCHED_COLUMNS])
+        if any(cell[cell.rfind(".") :].lower() in VIDEO_SUFFIXES for cell in cells):
+            return 0  # This row names a video, however much it looks like a heading.
         names = {meaning[0] for cell in cells if (meaning := meaning_of(cell))} - self.settled
         names |= {name for name, part in self._pairs if part and any(part in plain_heading(cell) for cell in cells)}
         return len(names) if "video" in names else 0
@@ -161,13 +165,16 @@ def _holds_such_values(sheet: Sheet, name: str, place: int, is_exact: bool) -> b
     body = sheet.body()
     texts = [text for index in body if (text := sheet.text(index, place))]
     match name:
-        case "case" if any(_KINDS_OF_CASE.search(text.casefold()) and not re.search(r"\d", text) for text in texts):
+        case "case" if any(map(_is_kind_of_case, texts)):
             return False
         case "case":
             # An id that no two rows share joins nothing, and would only give the cases other names.
             return is_exact or len(set(texts)) < len(texts)
         case "step":
-            return any(is_capsulorhexis(text) or text == WHOLE_RECORDING for text in set(texts))
+            return any(map(_is_name_of_step, set(texts)))
+        case "start" | "end":
+            # `Finished` may hold yes or a date. A formula that has no value begins with #.
+            return not texts or any(re.search(r"[\d#]", text) and not re.match(r"\d{4}-\d\d-", text) for text in texts)
         case "duration":
             return "frames" not in units_of(sheet.headings[place])
         case "surgeon":
@@ -177,6 +184,17 @@ def _holds_such_values(sheet: Sheet, name: str, place: int, is_exact: bool) -> b
         case _ if name in RATED:
             return all(map(partial(is_rating, name), texts))
     return True
+
+
+def _is_kind_of_case(text: str) -> bool:
+    words = words_of(text)
+    return bool(words) and all(map(_KIND_OF_CASE.fullmatch, words))
+
+
+def _is_name_of_step(text: str) -> bool:
+    """`Rhexis` is one, and `rhexis ran out` is a remark."""
+    name = rf"(\d+ )?(anterior |continuous curvilinear )?({RHEXIS})( (ccc|creation|formation))?"
+    return text == WHOLE_RECORDING or bool(re.fullmatch(name, " ".join(words_of(text))))
 
 
 def _check_unit(heading: str) -> None:

@@ -45,8 +45,8 @@ def _changes(table: Table, forebear: Entry | None, cells: Cells) -> Cells:
     columns = table.sheet.columns
     changes = dict(cells)
     if "start" in cells and "duration" in columns and ("end" not in columns or _has_own_duration(table, forebear)):
-        has_both = cells["start"] is not None and cells["end"] is not None
-        changes["duration"] = cells["end"] - cells["start"] if has_both else None
+        start_s, end_s = cells["start"], cells["end"]
+        changes["duration"] = None if start_s is None or end_s is None else end_s - start_s
         if "end" not in columns:
             del changes["end"]
     if (

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 MAX_SHEET_MB = 16
 MAX_ROWS = 100_000
+MAX_CELLS = 16_000_000
 # A table's heading is sought in this many rows from the top.
 HEADING_ROWS = 200
 TOO_MANY_ROWS = f"over the limit of {MAX_ROWS} rows; split the table"
+TOO_MANY_CELLS = f"over the limit of {MAX_CELLS} cells; remove the columns that are not needed"
 
 
 @dataclass

@@ -54,6 +54,8 @@ _SPELLINGS = {
     "tips": (r"tips( file)?",),
 }
 _GLUED = re.compile(r"\b(start|begin|end|stop|file|video|surgeon|case)(time|frame|sec|name|path|file|id|date)\b")
+# As in `Skip (y/n)` or `CF [2-5]`. Other words in brackets may change the meaning, as in `Surgeon (assisting)`.
+_HINT_IN_BRACKETS = re.compile(r"[(\[](\d[^()\[\]]*|y(es)? ?/ ?no?|x)[)\]]", re.IGNORECASE)
 _LONGEST_HEADING = 200
 
 
@@ -84,8 +86,8 @@ def meaning_of(heading: str) -> tuple[str, int] | None:
     for name, pattern in _TIME_SPELLINGS.items():
         if re.fullmatch(pattern, time_words(heading)):
             return name, 0
-    # A remark in brackets, as in `Skip (y/n)`, and a date's layout are no part of the name.
-    words = words_of(re.sub(r"\(.*?\)|\[.*?\]", " ", heading[:_LONGEST_HEADING]))
+    words = words_of(_HINT_IN_BRACKETS.sub(" ", heading[:_LONGEST_HEADING]))
+    # A date's layout is no part of its name either.
     name_alone = " ".join(word for word in words if not re.fullmatch("d+|m+|y+", word))
     for name, patterns in _SPELLINGS.items():
         for rank, pattern in enumerate(patterns):

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...stream import InputError
 from .headings import words_of
+from .number_text import plain_number
 from .sheet import Sheet, check_cells, find_sheet, give_notices, quoted
 from .times import TimeColumn
 from .unused_columns import is_like_an_exclusion, name_columns
@@ -46,15 +47,16 @@ def read_marked_tips(path: Path) -> MarkedTips:
     _check_unused(path, sheet, used)
 
     rows = sheet.body()
-    _check_decimal_marks(path, [sheet.text(index, place) for index in rows for place in used])
-    time_column = TimeColumn(sheet.headings[clock], None)
+    _check_decimal_marks(path, [sheet.text(index, place) for index in rows for place in used], sheet.grid.delimiter)
+    read_moment = TimeColumn(sheet.headings[clock], None).read if times else _frame_number
     moments, places = [], []
     for index in rows:
         try:
-            moments.append(_moment(sheet.text(index, clock), time_column, by_frame=not times))
+            moments.append(read_moment(sheet.text(index, clock)))
             places.append([complex(_pixels(sheet.text(index, x)), _pixels(sheet.text(index, y))) for x, y in points])
         except ValueError:
-            raise InputError(f"{path}: row {index + 1} holds something other than numbers") from None
+            cells = quoted(sheet.text(index, place) for place in used)
+            raise InputError(f"{path}: row {index + 1}: expected a time or a frame, and pixels, got {cells}") from None
     ascending, order = np.unique(moments, return_index=True)
     if len(order) < max(2, len(moments)):
         raise InputError(f"{path}: expected two or more rows, each of another {sheet.columns[clock]}")
@@ -98,22 +100,26 @@ def _check_unused(path: Path, sheet: Sheet, used: list[int]) -> None:
         warnings.warn(f"Columns that are not used in a table of tips: {name_columns(sheet, unused)}.", stacklevel=1)
 
 
-def _check_decimal_marks(path: Path, texts: list[str]) -> None:
-    with_comma = next((text for text in texts if re.fullmatch(r"[1-9],\d\d\d", text)), None)
-    if with_comma and any("." in text for text in texts):
-        raise InputError(f"{path}: {with_comma!r} could be thousands or a fraction; write numbers without commas")
+def _check_decimal_marks(path: Path, texts: list[str], delimiter: str | None) -> None:
+    """1,200 is a fraction only where another number shows that the comma is the decimal mark."""
+    for mark in ",." if delimiter == ";" else ",":
+        with_mark = [text for text in map(plain_number, texts) if mark in text]
+        if with_mark and all(re.fullmatch(r"[1-9][.,]\d\d\d", text) for text in with_mark):
+            raise InputError(f"{path}: {with_mark[0]!r} could be thousands or a fraction; write no mark for thousands")
 
 
-def _moment(text: str, column: TimeColumn, by_frame: bool) -> float:
-    if not by_frame and not re.fullmatch(r"[\d.,]+([eE][-+]?\d+)?", text):
-        return column.read(text)
-    number = float(text.replace(",", "."))
-    if by_frame and not (0 <= number < 1e9 and number.is_integer()):
+def _frame_number(text: str) -> float:
+    number = _number(text)
+    if not (0 <= number < 1e9 and number.is_integer()):
         raise ValueError(text)
-    return number if by_frame else column.read(f"{number:f}")
+    return number
+
+
+def _number(text: str) -> float:
+    return float(plain_number(text).replace(",", "."))
 
 
 def _pixels(text: str) -> float:
     """Trackers write -1 for a point that they do not see."""
-    value = float(text.removesuffix("px").replace(",", ".")) if text else math.nan
+    value = _number(text.removesuffix("px")) if text else math.nan
     return value if -0.5 <= value < math.inf else math.nan

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ...stream import InputError
 from .delimited import read_delimited
-from .grid import HEADING_ROWS, MAX_SHEET_MB, Grid
+from .grid import HEADING_ROWS, MAX_CELLS, MAX_SHEET_MB, TOO_MANY_CELLS, Grid
 
 SHEET_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"})
 BLANKS = {"", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}  # but Na and Nan are names
@@ -58,6 +58,10 @@ class Sheet:
         text = _unguarded(self.rows[index][place]) if place < len(self.rows[index]) else ""
         return "" if text in BLANKS else text
 
+    def note_left_out(self, indices: Sequence[int], reason: str) -> None:
+        more = f" and {len(indices) - _LISTED_ROWS} more" if len(indices) > _LISTED_ROWS else ""
+        self.notices.append(f"Left out, as {reason}: {name_rows(indices[:_LISTED_ROWS])}{more}.")
+
     def has_extra_cells(self, index: int) -> bool:
         return bool("".join(self.rows[index][len(self.columns) :]).strip())
 
@@ -71,7 +75,7 @@ class Sheet:
 
 
 class _Heading(NamedTuple):
-    index: int
+    row: int
     cells: list[str]
     known_columns: int
 
@@ -81,9 +85,7 @@ def plain_heading(text: str) -> str:
 
 
 def name_rows(indices: Sequence[int]) -> str:
-    listed = ", ".join(str(index + 1) for index in indices[:_LISTED_ROWS])
-    if len(indices) > _LISTED_ROWS:
-        listed += f" and {len(indices) - _LISTED_ROWS} more"
+    listed = ", ".join(str(index + 1) for index in indices)
     return f"rows {listed}" if len(indices) > 1 else f"row {listed}"
 
 
@@ -150,7 +152,7 @@ def _sheet_in_workbook(content: bytes, count_columns: CountColumns, lack: str) -
         raise InputError(lack + (f". Hidden worksheets are not read: {quoted(hidden_titles)}" if hidden_titles else ""))
 
     # A codebook or a list of choices names one column in a row, and a template has nothing below its heading.
-    merits = [(heading.index + 1 < len(grid.rows), heading.known_columns > 1) for grid, heading in found]
+    merits = [(heading.row + 1 < len(grid.rows), heading.known_columns > 1) for grid, heading in found]
     best = [one for one, merit in zip(found, merits, strict=True) if merit == max(merits)]
     if len(best) > 1:
         titles = quoted(grid.title for grid, _ in best)
@@ -159,12 +161,14 @@ def _sheet_in_workbook(content: bytes, count_columns: CountColumns, lack: str) -
     if others := [grid.title for grid, _ in found if grid is not sheet.grid]:
         sheet.notices.append(f"The worksheet `{sheet.grid.title}` was read, and not {quoted(others)}.")
     if hidden := [at for at, row in enumerate(sheet.rows) if at in sheet.grid.hidden_rows and any(row)]:
-        sheet.notices.append(f"Left out, as hidden or filtered out: {name_rows(hidden)}.")
+        sheet.note_left_out(hidden, "hidden or filtered out")
     return sheet
 
 
 def _sheet(grid: Grid, heading: _Heading) -> Sheet:
-    return Sheet(grid, heading.index, heading.cells, [plain_heading(cell) for cell in heading.cells])
+    if len(grid.rows) * len(heading.cells) > MAX_CELLS:
+        raise InputError(TOO_MANY_CELLS)
+    return Sheet(grid, heading.row, heading.cells, [plain_heading(cell) for cell in heading.cells])
 
 
 def _find_heading(rows: list[list[str]], count_columns: CountColumns) -> _Heading | None:
@@ -175,12 +179,14 @@ def _find_heading(rows: list[list[str]], count_columns: CountColumns) -> _Headin
             merit = min(known, 2), sum(map(bool, row)) > 1
             if merit > best_merit:
                 best, best_merit = _Heading(index, list(row), known), merit
-    if best and best.index + 1 < len(rows):
+            if known > 1:
+                break
+    if best and best.row + 1 < len(rows):
         # A heading may have two rows, as where `Capsulorhexis` spans `start` and `end`.
-        lower = rows[best.index + 1]
+        lower = rows[best.row + 1]
         joined = _join_headings(best.cells, lower)
         if count_columns(joined) > best.known_columns and not any(re.match(r"\s*\d", cell) for cell in lower):
-            return _Heading(best.index + 1, joined, count_columns(joined))
+            return _Heading(best.row + 1, joined, count_columns(joined))
     return best
 
 

@@ -1,5 +1,6 @@
 """A manifest's cells by the names of their columns, and the faults that are found in them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -93,7 +94,8 @@ class Table:
         refuse(self.path, faults)
 
     def _holds_a_row(self, cell: str, delimiter: str) -> bool:
-        if len(lines := cell.splitlines()) < 2:
+        lines = re.split(r"[\r\n]", cell)
+        if len(lines) < 2:
             return False
         pieces = (piece.strip() for line in lines if delimiter in line for piece in line.split(delimiter))
         return any(map(self.files.is_video, pieces))
@@ -121,7 +123,7 @@ class Table:
 
     def _leave_out(self, indices: list[int], reason: str) -> None:
         if indices:
-            self.sheet.notices.append(f"Left out, as {reason}: {name_rows(indices)}.")
+            self.sheet.note_left_out(indices, reason)
         for index in indices:
             del self.rows[index]
 

@@ -5,6 +5,7 @@ import re
 from ...stream import InputError
 from ...stream.engine.marks import seconds
 from .headings import units_of
+from .number_text import plain_number
 
 _NUMBER = r"\d{1,9}(?:[.,]\d+)?"
 # As in `95 s`, `1m35s` or `1 min 35 sec`.
@@ -25,6 +26,7 @@ class TimeColumn:
         self._unit = next((unit for unit in _SECONDS_IN if unit in units), "s")
 
     def read(self, text: str) -> float:
+        text = plain_number(text)
         if text and (parts := _WITH_UNITS.fullmatch(text)):
             hours, minutes, rest = parts.groups("0")
             return 3600 * int(hours) + 60 * int(minutes) + seconds(rest)

@@ -11,6 +11,7 @@ from .sheet import Sheet, printable, quoted
 _TIME_HEADING = re.compile(
     r"\b(start|begin|stop|finish|onset|offset|time)|\b(end|ends|ending|until|frames?|tc|secs?|seconds?|mins?|minutes?)\b"
 )
+_NOT_A_MOMENT = {"duration", "length", "total", "count", "rate", "fps"}
 _BARE_TIME_HEADINGS = "in", "out", "from", "to", "t"
 _TIME = re.compile(r"\d+([.,:;]\d+)*\s*[a-z]*(\s*(-|\N{EN DASH}|to)\s*\d+([.,:]\d+)*)?", re.IGNORECASE)
 _CLOCK_TIME = re.compile(r"\d+:\d\d[\d:.,\s\-\N{EN DASH}]*")
@@ -80,7 +81,7 @@ def _is_like_a_time(heading: str, texts: list[str], has_end: bool) -> bool:
     meaning = meaning_of(heading)
     if meaning and meaning[0] == "duration":
         return has_end  # Alone, it cannot say where a segment is.
-    if time_words(heading) in ("media duration", "total length", "total duration", "video duration", "video length"):
+    if _NOT_A_MOMENT.intersection(words_of(heading)):
         return False
     if _TIME_HEADING.search(" ".join(words_of(heading))) or time_words(heading) in _BARE_TIME_HEADINGS:
         return any(_TIME.fullmatch(text) and not _DATE.fullmatch(text) for text in texts)
@@ -108,5 +109,5 @@ def is_like_an_exclusion(heading: str, texts: list[str], row_count: int) -> bool
 
 def _is_like_steps(heading: str, texts: list[str]) -> bool:
     """An annotation tool has a row for each step, and each would be measured as a capsulorhexis."""
-    is_steps = re.fullmatch(r"behaviou?r|step|surgical (step|phase)", " ".join(words_of(heading)))
+    is_steps = re.fullmatch(r"behaviou?r|step|tier|surgical (step|phase)", " ".join(words_of(heading)))
     return bool(is_steps) and len({text.casefold() for text in texts}) > 1

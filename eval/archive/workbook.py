@@ -18,12 +18,13 @@ from openpyxl.utils.datetime import from_excel, to_excel
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from ...stream import InputError
-from .grid import MAX_ROWS, TOO_MANY_ROWS, Grid
+from .grid import MAX_CELLS, MAX_ROWS, TOO_MANY_CELLS, TOO_MANY_ROWS, Grid
 from .number_formats import format_letters, shown_number, shown_time
 
 MAX_UNPACKED_MB = 128
-MAX_CELLS = 8_000_000
-_TOO_LARGE = "the workbook is over the limit of a table's size; copy the table alone into a new one, or split it"
+_TOO_LARGE = (
+    f"over the limit of {MAX_UNPACKED_MB} MB once unpacked; copy the table alone into a new workbook, or split it"
+)
 _NOT_CALCULATED = "its formula has no stored value; open the workbook in a spreadsheet program and save it"
 _STRUCK = "it is struck through; remove it, or the line through it"
 _HIDDEN_SECONDS = "its format hides the seconds that it holds; format the column as h:mm:ss, and check it"
@@ -49,7 +50,7 @@ def read_workbook(content: bytes) -> tuple[list[Grid], list[str]]:
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
-    """Before anything is parsed, which takes a hundred times as long."""
+    """Before anything is parsed, which takes far longer."""
     parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
     if sum(part.file_size for part in parts) > MAX_UNPACKED_MB << 20:
         raise InputError(_TOO_LARGE)
@@ -58,9 +59,8 @@ def _check_size(archive: zipfile.ZipFile) -> None:
             rows = 0
             with archive.open(part) as file:
                 while block := file.read(1 << 20):
-                    rows += block.count(b"row>")
-                    # Both tags of a row may end so.
-                    if rows > 2 * MAX_ROWS:
+                    rows += len(re.findall(rb"</(?:\w+:)?row>", block))
+                    if rows > MAX_ROWS:
                         raise InputError(TOO_MANY_ROWS)
 
 
@@ -100,7 +100,7 @@ def _grid(page: Any, awaits_calculation: bool) -> Grid:
     if height > MAX_ROWS:
         raise InputError(TOO_MANY_ROWS)
     if height * width > MAX_CELLS:
-        raise InputError(_TOO_LARGE)
+        raise InputError(TOO_MANY_CELLS)
     grid.rows = [[""] * width for _ in range(height)]
     for (row, column), text in texts.items():
         grid.rows[row][column] = text

@@ -4,6 +4,8 @@ from itertools import islice
 import av
 import pytest
 
+from rhexis.eval.archive.manifest import read_manifest
+
 
 @pytest.fixture(scope="session")
 def parts(clip, tmp_path_factory):
@@ -22,3 +24,36 @@ def parts(clip, tmp_path_factory):
                     part.mux(stream.encode(picture))
                 part.mux(stream.encode())
     return folder
+
+
+@pytest.fixture
+def write_table(tmp_path):
+    """Writes CSV text, bytes or a workbook beside some empty videos, which will do where no picture is read."""
+    for name in ("a.mp4", "b.mp4", "c.mp4"):
+        (tmp_path / name).touch()
+
+    def write(content):
+        if isinstance(content, str | bytes):
+            (tmp_path / "m.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+            return tmp_path / "m.csv"
+        content.save(tmp_path / "m.xlsx")
+        return tmp_path / "m.xlsx"
+
+    return write
+
+
+@pytest.fixture
+def entries_of(write_table):
+    def read(content, *columns, encoding=None):
+        operations = read_manifest(write_table(content), columns, encoding)[1]
+        return [entry for operation in operations for entry in operation.entries]
+
+    return read
+
+
+@pytest.fixture
+def times_of(entries_of):
+    def read(content, *columns):
+        return [(one.video.stem, one.start_s, one.end_s) for one in entries_of(content, *columns) if not one.skip]
+
+    return read

@@ -6,12 +6,16 @@ import numpy as np
 import pytest
 from openpyxl import Workbook
 
-from rhexis.configs import WHOLE_PICTURE
+from rhexis.configs import WHOLE_PICTURE, load_settings
 from rhexis.eval.archive.cohort import read_cohort
 from rhexis.eval.archive.marked_tips import read_marked_tips
 from rhexis.eval.archive.ratings import agreement, classes_of
 from rhexis.eval.phantom.video import write_video
+from rhexis.eval.study.inputs.source import Cache
+from rhexis.eval.study.inputs.tips import NOMINAL_WIDTH_MM, MarkedSource
 from rhexis.stream import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 @pytest.fixture
@@ -172,6 +176,40 @@ def test_what_is_ambiguous_is_refused(read, content, columns, cause):
         read(content, *columns)
 
 
+def test_surgeons_and_raters_match_whatever_the_form_of_their_accents(read):
+    cohort = read("video,surgeon,skill\na,M\xfcller,E\nb,MU\u0308LLER,N")
+    assert {one.surgeon_key for one in cohort.samples} == {"m\xfcller"}
+    with pytest.raises(InputError, match="rated twice"):
+        read("video,rater,cf\na,Zo\xeb,4\na,Zoe\u0308,5")
+
+
+@pytest.mark.parametrize("x264_params", ["", "tff=1"], ids=["progressive", "interlaced"])
+def test_a_frames_number_counts_frames_and_not_fields(read, tmp_path, x264_params):
+    write_video(tmp_path / "v.mp4", [np.zeros((64, 64, 3), np.uint8)] * 90, 30, x264_params=x264_params)
+    (tmp_path / "tips.csv").write_text("frame,x,y\n" + "".join(f"{at},{at / 2},9\n" for at in range(90)))
+    (sample,) = read("video,start,end,skill,tips\nv,1,2.4,E,tips.csv").samples
+    settings = load_settings("default")
+    reader = MarkedSource(settings.measures, 30, (64, 64)).reader(sample, tmp_path / "bulk")
+    pictures = list(Cache(tmp_path, settings.attention, ()).feed(sample, [reader]))
+    arrays = reader.send(None)
+    assert len(pictures) == (84 if x264_params else 42)
+    assert arrays["times_s"][-1] == pytest.approx(89 / 30)
+    assert arrays["measures"][1] == pytest.approx(15 * NOMINAL_WIDTH_MM / 64, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("content", "by_frame", "moments"),
+    [
+        ("track,frame_idx,tip.x,tip.y,tip.score\nt0,0,1,2,0.9\nt0,4,3,4,0.8", True, [0, 4]),
+        ("Time (ms),X (px),Y (px)\n0,1,2\n500,3,4", False, [0, 0.5]),
+        ("frame,time_s,x,y\n0,0:00,1,2\n15,5e-1,3,4", False, [0, 0.5]),
+    ],
+)
+def test_the_spellings_of_a_table_of_tips(write_table, content, by_frame, moments):
+    tips = read_marked_tips(write_table(content))
+    assert (tips.by_frame, tips.moments.tolist(), tips.places.tolist()) == (by_frame, moments, [[1 + 2j], [3 + 4j]])
+
+
 def test_marked_tips_in_any_order_with_points_out_of_sight(tmp_path):
     (path := tmp_path / "tips.csv").write_text("Frame;Left X;Left Y;x2;y2;index\n9;1,5;2;-1;-1;7\n3;4;5;6;7;7\n")
     tips = read_marked_tips(path)
@@ -181,6 +219,9 @@ def test_marked_tips_in_any_order_with_points_out_of_sight(tmp_path):
         ("t,x,y\n1,2,3", "`time` or `frame`"),
         ("time,a\n1,2", "`x` and `y`"),
         ("time,x,y\n1,a,3", "row 2"),
+        ("time,x,y\n1,2,5,3\n2,2,3", "row 2: more cells"),
+        ('frame,x,y\n1,"1,200",3\n2,900,3', "thousands or a fraction"),
+        ("frame,x,y,visible\n1,2,3,1\n2,0,0,0", "which points to leave out"),
     ):
         path.write_text(content)
         with pytest.raises(InputError, match=cause):
