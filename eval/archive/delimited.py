@@ -2,11 +2,10 @@
 
 import codecs
 import csv
-import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, tee
 
 import chardet
 
@@ -16,6 +15,9 @@ from .grid import HEADING_ROWS, MAX_ROWS, TOO_MANY_ROWS, Grid
 DELIMITERS = ",;\t|"
 ENCODING_REMEDY = "save it as CSV UTF-8, or name its encoding with --encoding, such as cp1250, cp1251 or shift_jis"
 STRAY_QUOTE = 'a quotation mark (") is not closed where its cell ends, and would swallow what follows; remove it'
+
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_LONGEST_LINE = 1_000_000
 
 # A table has too little text to tell one code page from another, so only Windows-1252 is ever assumed.
 _ASSUMED_CODE_PAGE = "cp1252"
@@ -33,10 +35,9 @@ def read_delimited(content: bytes, encoding: str | None, heading_width: Callable
     except LookupError, ValueError:
         raise InputError(f"not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; {ENCODING_REMEDY}") from None
 
-    lines = io.StringIO(text, newline="")
-    widths = {delimiter: heading_width(_first_rows(lines, delimiter)) for delimiter in DELIMITERS}
+    widths = {delimiter: heading_width(_first_rows(text, delimiter)) for delimiter in DELIMITERS}
     delimiter = max(widths, key=widths.__getitem__)
-    grid = Grid(_checked_rows(lines, delimiter, widths[delimiter]), delimiter)
+    grid = Grid(_checked_rows(text, delimiter, widths[delimiter]), delimiter)
     grid.is_encoding_assumed = not encoding and codec == _ASSUMED_CODE_PAGE
     # Saved in the encoding that it was read in, a table keeps its bytes even if that encoding was the wrong one.
     if grid.is_encoding_assumed or encoding:
@@ -49,45 +50,52 @@ def _detect(content: bytes) -> str:
     return found["encoding"] or ""
 
 
-def _first_rows(lines: io.StringIO, delimiter: str) -> list[list[str]]:
+def _lines(text: str) -> Iterator[str]:
+    """One at a time, since most of a table that is too large is never looked at."""
+    for line in _LINE.finditer(text):
+        if len(line[0]) > _LONGEST_LINE:
+            raise InputError(f"a line is over the limit of {_LONGEST_LINE} characters, so this is no table")
+        yield line[0]
+
+
+def _first_rows(text: str, delimiter: str) -> list[list[str]]:
     """Up to the first that cannot be read, which may be only because this is the wrong delimiter."""
-    lines.seek(0)
     rows = []
     with suppress(csv.Error):
-        rows.extend(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), HEADING_ROWS))
+        rows.extend(islice(csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True), HEADING_ROWS))
     return rows
 
 
-def _checked_rows(lines: io.StringIO, delimiter: str, width: int) -> list[list[str]]:
-    lines.seek(0)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    text = lines.getvalue()
+def _checked_rows(text: str, delimiter: str, width: int) -> list[list[str]]:
+    to_parse, to_check = tee(_lines(text))
+    reader = csv.reader(to_parse, delimiter=delimiter, skipinitialspace=True)
     rows: list[list[str]] = []
-    start = 0
+    lines_read = 0
+    characters_read = 0
     try:
         for row in islice(reader, MAX_ROWS):
-            written = text[start : lines.tell()]
-            if '"' in written and _is_misquoted(written, row, delimiter, width):
+            lines = list(islice(to_check, reader.line_num - lines_read))
+            if '"' in lines[0] and _is_misquoted(lines, row, delimiter, width):
                 raise InputError(f"row {len(rows) + 1}: {STRAY_QUOTE}")
             rows.append(row)
-            start += len(written)
+            lines_read = reader.line_num
+            characters_read += sum(map(len, lines))
     except csv.Error as error:
         raise InputError(f"row {len(rows) + 1}: not CSV ({error}); look for a stray quotation mark") from None
     # A spreadsheet may save a million empty rows below a table.
-    if text[start:].strip(f"{delimiter} \r\n"):
+    if text[characters_read:].strip(f"{delimiter} \r\n"):
         raise InputError(TOO_MANY_ROWS)
     return rows
 
 
-def _is_misquoted(written: str, row: list[str], delimiter: str, width: int) -> bool:
-    """`written` is the text that was read as this one row."""
-    lines = io.StringIO(written, newline="").readlines()
+def _is_misquoted(lines: list[str], row: list[str], delimiter: str, width: int) -> bool:
+    """`lines` are those that were read as this one row."""
     try:
         list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
         # A note such as `"big" pupil` breaks the rules, but takes nothing from its neighbours.
         has_swallowed = len(row) < width and any(delimiter in cell for cell in row)
-        return len(lines) > 1 or written.count('"') % 2 == 1 or has_swallowed
+        return len(lines) > 1 or lines[0].count('"') % 2 == 1 or has_swallowed
     # Two stray marks, such as ditto marks, make the lines between them one valid cell.
     return sum(_is_like_a_row(line, delimiter, width) for line in lines) > 1
 

@@ -52,7 +52,7 @@ def seconds(text: str) -> float:
     """From seconds, minutes:seconds or hours:minutes:seconds, with a decimal point or comma."""
     if not re.fullmatch(r"\d{1,7}(:[0-5]?\d){0,2}([.,]\d*)?", text.strip(), re.ASCII):
         raise InputError(f"{text!r} is not a time; expected seconds, such as 95.5, or minutes:seconds, such as 1:35.5")
-    parts = text.replace(",", ".").split(":")
+    parts = text.strip().replace(",", ".").split(":")
     return round(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))), 6)
 
 

@@ -18,7 +18,7 @@ from rhexis.stream import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-PIECES = [*'"",,;\t\n\r :./-=0159\0²٣é\u0308\u2028', "00", "2026", "Mar", "e9", "nan", "min", "s", "PM", "+25:00"]
+PIECES = [*'"",,;\t\n\r :./-=0159\0\x1d²٣é\u0308\u2028', "00", "2026", "Mar", "e9", "nan", "min", "s", "PM", "+25:00"]
 
 
 def noise(rng):

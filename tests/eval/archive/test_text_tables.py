@@ -121,7 +121,7 @@ def test_millions_of_rows_are_refused_before_they_are_read(write_table):
     try:
         with pytest.raises(InputError, match="over the limit of 100000 rows"):
             read_manifest(path)
-        assert tracemalloc.get_traced_memory()[1] < 100e6
+        assert tracemalloc.get_traced_memory()[1] < 60e6
     finally:
         tracemalloc.stop()
 
