@@ -10,6 +10,12 @@ def is_yes_or_no(text: str) -> bool:
     return text.casefold() in YES or text.casefold() in NO
 
 
+def are_answers(heading: str, texts: list[str]) -> bool:
+    """Whether a column about a person says yes or no, as `Trainee` may. Under `Surgeon`, 1 and N are names."""
+    shortest = 2 if "surgeon" in heading.casefold() else 1
+    return bool(texts) and all(is_yes_or_no(text) and len(text) >= shortest for text in texts)
+
+
 def yes_or_no(text: str) -> bool:
     if not is_yes_or_no(text):
         raise InputError(f"expected yes or no, got {text!r}")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, takewhile
 from pathlib import Path
 
 from ...configs import PictureSettings
@@ -15,7 +14,7 @@ from ...stream.case.batch import WORKERS
 from ...stream.case.footage import Footage
 from ...stream.case.job import checked_marks
 from ...stream.engine.marks import Mark, clock, name_key, tidy_name
-from .columns import RATED, numbered_column
+from .columns import RATED, places_of
 from .manifest import operations_of, read_name
 from .marked_tips import MarkedTips, read_marked_tips
 from .operations import Entry, Operation
@@ -103,9 +102,8 @@ def unrated_sample(video: Path, picture: PictureSettings) -> Sample:
 def _read_ratings(table: Table, index: int) -> _Said:
     said = []
     for item in RATED:
-        for column in takewhile(
-            table.sheet.columns.__contains__, (numbered_column(item, number) for number in count())
-        ):
+        for place in places_of(table.sheet, item):
+            column = table.sheet.columns[place]
             if (value := table.cell(index, column, partial(read_rating, item))) is not None:
                 said.append((item, column, value))
     return said

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...stream import InputError
 from ...stream.engine.summary import WHOLE_RECORDING
 from ...stream.video import VIDEO_SUFFIXES
-from .answers import is_yes_or_no
+from .answers import are_answers, is_yes_or_no
 from .headings import RHEXIS, TIME_PAIRS, meaning_of, time_words, units_of, words_of
 from .ratings import is_rating
 from .sheet import Sheet, find_sheet, plain_heading, quoted, sheet_in_text
@@ -30,7 +30,7 @@ _KIND_OF_CASE = re.compile(
 )
 
 
-def numbered_column(name: str, number: int) -> str:
+def _numbered_column(name: str, number: int) -> str:
     """What a column is called where several have one meaning, as each rater's. No heading can have a tab in it."""
     return f"{name}\t{number + 1}" if number else name
 
@@ -90,7 +90,7 @@ class ColumnChoices:
         sheet.columns = [""] * len(sheet.headings)
         for name, own in places.items():
             for number, place in enumerate(own):
-                sheet.columns[place] = numbered_column(name, number)
+                sheet.columns[place] = _numbered_column(name, number)
         for name in TIMES:
             for place in places[name]:
                 _check_unit(sheet.headings[place])
@@ -178,7 +178,7 @@ def _holds_such_values(sheet: Sheet, name: str, place: int, is_exact: bool) -> b
         case "duration":
             return "frames" not in units_of(sheet.headings[place])
         case "surgeon":
-            return not (texts and all(is_yes_or_no(text) and len(text) > 1 for text in texts))
+            return not are_answers(sheet.headings[place], texts)
         case "include":
             return bool(texts) and all(map(is_yes_or_no, texts))
         case _ if name in RATED:

@@ -58,7 +58,7 @@ def _changes(table: Table, forebear: Entry | None, cells: Cells) -> Cells:
 
     if forebear and "skip" in cells and forebear.skip == bool(cells["skip"]):
         del changes["skip"]
-    elif "include" in columns:
+    elif "include" in columns and ("skip" in cells or not forebear):
         changes["include"] = "no" if cells.get("skip") else "yes"
         if "skip" not in columns:
             changes.pop("skip", None)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from .answers import NO, YES, is_yes_or_no
+from .answers import NO, YES, are_answers, is_yes_or_no
 from .columns import IGNORE
 from .headings import meaning_of, time_words, words_of
 from .sheet import Sheet, printable, quoted
@@ -90,7 +90,7 @@ def _is_like_a_time(heading: str, texts: list[str], has_end: bool) -> bool:
 
 def _is_like_a_surgeon(heading: str, texts: list[str]) -> bool:
     words = " ".join(words_of(heading))
-    if _ABOUT_A_SURGEON.search(words) or all(is_yes_or_no(text) and len(text) > 1 for text in texts):
+    if _ABOUT_A_SURGEON.search(words) or are_answers(heading, texts):
         return False
     if re.match(r"(subject|participant)\b", words):
         return 1 < len(set(texts)) < len(texts)  # A patient would seldom recur.

@@ -51,6 +51,10 @@ def test_the_spellings_of_the_other_headings(entries_of, heading):
     assert [(one.surgeon, one.date.day, one.skip) for one in entries] == [("Al", 4, False), ("Bo", 5, True)]
 
 
+def test_a_column_of_yes_and_no_names_no_surgeon(entries_of):
+    assert [one.surgeon for one in entries_of("video,Trainee\na.mp4,Y\nb.mp4,N")] == [None, None]
+
+
 def test_include_is_the_opposite_of_skip(times_of):
     assert times_of("video,Include\na.mp4,yes\nb.mp4,no") == [("a", None, None)]
 
