@@ -11,9 +11,11 @@ def is_yes_or_no(text: str) -> bool:
 
 
 def are_answers(heading: str, texts: list[str]) -> bool:
-    """Whether a column about a person says yes or no, as `Trainee` may. Under `Surgeon`, 1 and N are names."""
+    """Whether a column about a person says yes or no, as `Trainee` may. Under `Surgeon`, 0 and N are names."""
+    if set(texts) <= {"1"}:
+        return False  # This may as well be the number of the only person.
     shortest = 2 if "surgeon" in heading.casefold() else 1
-    return bool(texts) and all(is_yes_or_no(text) and len(text) >= shortest for text in texts)
+    return all(is_yes_or_no(text) and len(text) >= shortest for text in texts)
 
 
 def yes_or_no(text: str) -> bool:
