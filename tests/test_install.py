@@ -29,7 +29,9 @@ def test_each_dependency_runs_from_the_tested_release_to_its_next_major():
         assert version in requirement.specifier, requirement
         assert bounds.keys() == {">=", "<"}, requirement
         assert bounds[">="].release[:2] == version.release[:2], requirement
-        assert bounds["<"] == Version(str(version.major + 1)), requirement
+        # Rhexis uses a part of openpyxl that is not public, so that range ends at the next minor release.
+        limit = f"{version.major}.{version.minor + 1}" if requirement.name == "openpyxl" else str(version.major + 1)
+        assert bounds["<"] == Version(limit), requirement
 
 
 @pytest.mark.parametrize("extras", [(), ("cuda",), tuple(EXTRAS)])

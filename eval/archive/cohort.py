@@ -119,6 +119,8 @@ def _samples_of(operation: Operation, table: Table, said: dict[int, _Said], pict
         marks = checked_marks(operation.videos[0].name, [span.as_mark() for span in spans], length_s).segments
         segments = [(mark, span.entries) for mark, span in zip(marks, spans, strict=True)]
         segments = segments or [(Mark.model_validate({"start_s": 0, "end_s": length_s, **whose(entries)}), entries)]
+        for mark, _ in segments:
+            footage.check_whole(mark.start_s, mark.end_s or length_s)
     except (InputError, OSError) as error:
         table.fault(rows, error)
         return []

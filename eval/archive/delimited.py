@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice, tee
 
-import chardet
-
 from ...stream import InputError
 from .grid import HEADING_ROWS, MAX_ROWS, TOO_MANY_ROWS, Grid
 
@@ -46,6 +44,8 @@ def read_delimited(content: bytes, encoding: str | None, heading_width: Callable
 
 
 def _detect(content: bytes) -> str:
+    import chardet  # Here, as it is slow to load, and a run without a table has no use for it.
+
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
     return found["encoding"] or ""
 

@@ -5,13 +5,13 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from glob import glob
 from pathlib import Path
 from typing import Any
 
 from ...stream import InputError
 from ...stream.engine.marks import caseless
 from ...stream.files import check_replaceable, write_output
+from ...stream.files.walking import list_files, warn_of_unreadable
 from ...stream.video import VIDEO_SUFFIXES
 from .sheet import read_sheet, table_bytes
 
@@ -28,7 +28,10 @@ class Files:
         self._where = ", ".join(map(str, folders))
         if missing := [folder for folder in folders if not folder.is_dir()]:
             raise InputError(f"{missing[0]}: not a folder")
-        found = (one / name for one in folders for name in glob("**/*", root_dir=one, recursive=True))  # noqa: PTH207
+        found = []
+        for listing in map(list_files, folders):
+            warn_of_unreadable(listing)
+            found += listing.files
         self.paths = sorted({path.resolve(): path.absolute() for path in found}.values())
 
     def named(self, pattern: str) -> list[Path]:

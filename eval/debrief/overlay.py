@@ -12,6 +12,7 @@ import numpy as np
 from ...stream import Frame
 from ...stream.case.batch import WORKERS
 from ...stream.case.footage import Footage
+from ...stream.case.overlay_files import OVERLAY_TRACK_NAME
 from ...stream.engine.marks import clock
 from ...stream.video.writing import VideoWriter
 from .course import Course
@@ -29,7 +30,9 @@ def write_overlay(path: Path, courses: Sequence[Course], footage: Footage, on_ti
             start_s, end_s = course.attempt.segment["start_s"], course.attempt.segment["end_s"]
             for picture in _drawn_ahead(course, footage.frames(start_s, end_s)):
                 if picture is not None:
-                    video = video or stack.enter_context(VideoWriter(path, picture, survives_crash=False))
+                    if video is None:
+                        video = VideoWriter(path, picture, survives_crash=False, track_name=OVERLAY_TRACK_NAME)
+                        stack.enter_context(video)
                     video.write(picture, time_s := before_s + picture.time - start_s)
                     on_time(time_s)
             before_s += end_s - start_s

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from ...configs import PictureSettings
 from ..engine.marks import clock
+from ..errors import InputError
 from ..video.files import check_video, length_s
 from ..video.source import name_of
 from ..video.splitting import Junction, junction_of, piece_starts_s
 from ..video.truncation import Truncation, find_truncation
+from .overlay_files import is_overlay
 from .record import Part
 
 
@@ -19,6 +21,8 @@ def lay_out(videos: Sequence[Path], picture: PictureSettings) -> tuple[Part, ...
     offset_s = 0.0
     for pieces, junction in _files(videos):
         check_video(pieces, picture)
+        if is_overlay(pieces[0]):
+            raise InputError(f"{pieces[0]}: a debrief's overlay, which cannot be measured; give the original recording")
         for index, (piece, start_s) in enumerate(zip(pieces, piece_starts_s(pieces, picture), strict=True)):
             parts.append(Part.of(piece, offset_s + start_s, continues=index > 0))
         cut = find_truncation(pieces, picture)

@@ -34,6 +34,11 @@ def is_from_earlier_release(path: Path) -> bool:
             return is_study or is_benchmark
         case ".mp4":
             is_beside_a_report = path.with_name(f"{path.stem}-track.csv").exists()
-            return is_beside_a_report and head.startswith(_OVERLAY_SIZE, _OVERLAY_SIZE_AT)
+            return is_beside_a_report and has_overlay_size(head)
         case _:
             return False
+
+
+def has_overlay_size(head: bytes) -> bool:
+    """Whether these first bytes are those of an MP4 laid out as a debrief's overlay is."""
+    return head.startswith(_OVERLAY_SIZE, _OVERLAY_SIZE_AT)

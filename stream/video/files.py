@@ -61,7 +61,7 @@ def check_video(path: Source, picture: PictureSettings) -> None:
 def holds_video(path: str | os.PathLike[str]) -> bool:
     """Whether a file holds moving pictures that can be read, whatever its name. An unreadable one raises `OSError`."""
     try:
-        with _pictures(path, 0, WHOLE_PICTURE) as pictures:
+        with open_pictures(path, 0, WHOLE_PICTURE) as pictures:
             return len(list(islice(pictures, 2))) == 2
     except ReadError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
@@ -74,7 +74,7 @@ def frames_between(
     path: Source, start_s: float, end_s: float, picture: PictureSettings, decoder: str | None = None
 ) -> Generator[Frame]:
     """As `read_frames`, for a video that `check_video` has seen."""
-    with _pictures(path, start_s - _LEAD_S, picture, decoder) as pictures:
+    with open_pictures(path, start_s - _LEAD_S, picture, decoder) as pictures:
         for frame in upright_frames(pictures):
             if frame.time >= end_s - SAME_TIME_S:
                 return
@@ -121,7 +121,7 @@ def length_s(path: Source, picture: PictureSettings = WHOLE_PICTURE) -> float:
 def last_picture(path: Source, picture: PictureSettings, from_s: float) -> tuple[Timed, float]:
     """Decodes on from this time. Also gives what the file's own clock would have read at time 0."""
     zero_stamp_s = 0.0
-    with _pictures(path, from_s, picture) as pictures:
+    with open_pictures(path, from_s, picture) as pictures:
         last = next(pictures)  # A video without any is refused.
         for timed in chain([last], pictures):
             last = timed
@@ -131,7 +131,7 @@ def last_picture(path: Source, picture: PictureSettings, from_s: float) -> tuple
 
 
 @contextmanager
-def _pictures(
+def open_pictures(
     path: Source, from_s: float, picture: PictureSettings, decoder: str | None = None
 ) -> Iterator[Iterator[Timed]]:
     """From this time or earlier."""

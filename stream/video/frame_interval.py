@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from ...configs import PictureSettings
-from .files import _pictures
+from .files import open_pictures
 
 
 def frame_interval_s(path: Path, start_s: float, end_s: float, picture: PictureSettings) -> float:
     """The mean over this part of a video. An interlaced frame counts once, though it is read as two pictures."""
     times_s = []
     interval_s = 0.0
-    with _pictures(path, start_s, picture) as pictures:
+    with open_pictures(path, start_s, picture) as pictures:
         for timed in pictures:
             if timed.time_s >= start_s:
                 times_s.append(timed.time_s)

@@ -20,9 +20,9 @@ _FOR_SHARING_CODEC = {"preset": "superfast", "crf": "21"}
 
 
 class VideoWriter:
-    """All frames are scaled to the first one's size."""
+    """All frames are scaled to the first one's size. An MP4 keeps `track_name` in its first bytes."""
 
-    def __init__(self, path: Path, first: Frame, survives_crash: bool) -> None:
+    def __init__(self, path: Path, first: Frame, survives_crash: bool, track_name: str | None = None) -> None:
         container_format, options = _CRASH_SAFE if survives_crash else _FOR_SHARING
         width, height = (max(2, side - side % 2) for side in first.size_wh)
         self._size_wh = width, height
@@ -30,6 +30,8 @@ class VideoWriter:
         tag_recording(self._container, first)
         stream = self._container.add_stream("libx264", 60, _CRASH_SAFE_CODEC if survives_crash else _FOR_SHARING_CODEC)
         assert isinstance(stream, av.VideoStream)
+        if track_name:
+            stream.metadata["handler_name"] = track_name
         codec, picture = stream.codec_context, first.for_encoder(self._size_wh)
         codec.width, codec.height = self._size_wh
         codec.colorspace, codec.color_range = picture.colorspace, picture.color_range

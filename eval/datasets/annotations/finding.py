@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import cv2
 
 from ....stream import InputError
+from ....stream.files.walking import list_files
 from ....stream.video.identity import short_id
 from ...label.store import LABELS, read_labels
 from . import cataract_1k
@@ -100,23 +101,13 @@ class LabelReader:
             note_what_was_marked(export)
         return pictures
 
-    def _below(self, root: Path) -> Iterator[Path]:
-        """Through linked folders too, once each, less hidden files and what macOS adds to archives."""
+    def _below(self, root: Path) -> list[Path]:
+        """The folders, and the files that may hold labels."""
         if not root.is_dir():
-            yield root
-            return
-        visited = set()
-        walk = root.walk(on_error=lambda error: self.unread.add(Path(error.filename)), follow_symlinks=True)
-        for folder, subfolders, files in walk:
-            if folder.resolve() in visited:
-                subfolders.clear()
-                continue
-            visited.add(folder.resolve())
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
-            yield folder
-            for name in files:
-                if name.lower().endswith((".json", ".xml")) and not name.startswith("."):
-                    yield folder / name
+            return [root]
+        listing = list_files(root)
+        self.unread.update(listing.unreadable)
+        return listing.folders + [path for path in listing.files if path.suffix.lower() in (".json", ".xml")]
 
     def _read(self, path: Path) -> tuple[list[Annotated], Path | None]:
         """The pictures, and the export that they are part of if its format does not say what was to be marked."""
