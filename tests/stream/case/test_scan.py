@@ -114,7 +114,7 @@ def test_an_overlay_is_never_analysed_wherever_it_is_moved(place, rhexis):
     assert rhexis.run("report", "cases").returncode == 0
     next(Path("reports").glob("*.mp4")).rename("for the meeting.mp4")
     assert [case["id"] for case in rhexis.json("analyze", ".")] == [first["id"]]
-    assert "overlay" in rhexis.refusal("analyze", "for the meeting.mp4")
+    assert "overlay" in rhexis.refusal("analyze", "for the meeting.mp4", "--out", "more")
 
 
 def test_a_folder_without_a_video_is_refused(tmp_path):
