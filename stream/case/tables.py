@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from ..engine.appearance import Appearance
 from ..engine.scoring import Clip
 from ..engine.track import COLUMNS, Track
 from ..video import SAME_TIME_S
@@ -22,6 +23,8 @@ _TAIL_BYTES = 1 << 15
 def read_track(folder: Path, start_s: float = 0.0, end_s: float = math.inf) -> Track:
     """The frames from `start_s` to before `end_s`. The rest of a day's table is not read."""
     with (folder / FRAMES).open("rb") as table:
+        # Before format 4, the table ended with the tips.
+        unstored = 0 if Appearance._fields[0].encode() in table.readline() else len(Appearance._fields)
 
         def time_after(offset: int) -> float:
             return _time_of(next(_lines_after(table, offset), None))
@@ -31,7 +34,8 @@ def read_track(folder: Path, start_s: float = 0.0, end_s: float = math.inf) -> T
         lines = takewhile(lambda line: _time_of(line) < end_s - SAME_TIME_S, lines)
         if (first := next(lines, None)) is None:
             return Track(np.empty((0, len(COLUMNS))))
-        return Track(np.loadtxt(chain([first], lines), delimiter=",", usecols=range(len(COLUMNS)), ndmin=2))
+        rows = np.loadtxt(chain([first], lines), delimiter=",", usecols=range(len(COLUMNS) - unstored), ndmin=2)
+        return Track(np.pad(rows, [(0, 0), (0, unstored)], constant_values=np.nan) if unstored else rows)
 
 
 def read_clips(folder: Path) -> list[Clip]:

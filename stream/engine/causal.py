@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..bundle import Networks
+from .appearance import UNKNOWN_APPEARANCE, AppearanceMeter, thumbnail_of
 from .geometry import Ellipse
 from .identities import MAX_TIPS, Identities
 from .letterbox import overview
@@ -38,6 +39,7 @@ class Engine:
         self._eye: Ellipse | None = None
         self._located: tuple[int, tuple[int, int]] | None = None
         self._to_locate: tuple[np.ndarray, tuple[int, int]] | None = None
+        self._meter = AppearanceMeter()
         self._identities = Identities(first_index * MAX_TIPS + 1)
         self._sampler = skill and Sampler(skill.attention)
         self._window = skill and RollingWindow(skill.attention)
@@ -61,12 +63,18 @@ class Engine:
 
     def perceive(self, arrival: Arrival, picture: np.ndarray) -> Percept:
         percept = self._finder.find(picture, arrival.size_wh, arrival.eye, arrival.index)
-        return replace(percept, encoding=self._encode(picture)) if arrival.ticks else percept
+        encoding = self._encode(picture) if arrival.ticks else None
+        return replace(percept, encoding=encoding, thumbnail=thumbnail_of(picture, arrival.size_wh))
 
     def advance(self, arrival: Arrival, percept: Percept) -> tuple[TrackedFrame, list[Window]]:
         """The frame's result, and the windows that it completes."""
         tips = self._identities.assign(arrival.time_s, percept)
-        frame = TrackedFrame(arrival.index, arrival.time_s, arrival.size_wh, percept.limbus, percept.pupil, tips)
+        appearance = UNKNOWN_APPEARANCE
+        if percept.thumbnail is not None:
+            appearance = self._meter.read(arrival.time_s, percept.thumbnail)
+        frame = TrackedFrame(
+            arrival.index, arrival.time_s, arrival.size_wh, percept.limbus, percept.pupil, tips, appearance
+        )
         return frame, self._windows(arrival.ticks, arrival.time_s, percept.encoding) if percept.encoding else []
 
     def skim(self, time_s: float, picture: np.ndarray) -> list[Window]:

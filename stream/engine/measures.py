@@ -7,6 +7,7 @@ import numpy as np
 
 from ...configs import MeasureSettings
 from . import motion
+from .flaws import MAX_MISSING_FRACTION, MIN_FRAME_RATE, Spoils, inspect_footage
 from .identities import MAX_GAP_S, MAX_REACH
 from .motion import RATE_HZ, steps_mm
 from .smoothing import sharp_low_pass
@@ -16,13 +17,10 @@ from .trajectory import Stretch, working_stretches
 # A tip that vanishes and returns this near the limbus has left the eye; elsewhere it was lost.
 RIM_MM, COASTING_S = 2.0, 0.3
 MIN_AWAY_S, MIN_LAST_AWAY_S = 0.5, 0.1
-MIN_FRAME_RATE = 12
-# While the picture is missing, the tip cannot even be known to have left the eye.
-MAX_MISSING_FRACTION = 0.05
 
 
 class Measures(TypedDict):
-    duration_s: float
+    duration_s: float | None
     path_length_mm: float | None
     mean_speed_mm_s: float | None
     movements: int | None
@@ -67,17 +65,23 @@ def why_unmeasured(
 
 def measure(track: Track, start_s: float, end_s: float, settings: MeasureSettings) -> Measures:
     """`track` holds the frames of this span."""
+    inspection = inspect_footage(track, settings.limbus_mm)
+    track = inspection.track
     stretches = measured_stretches(track, settings)
     seen_s, followed_s = tracked_s(stretches), float(sum(np.ptp(stretch.times_s) for stretch in stretches))
     gaps_s, is_away = _gaps(stretches, start_s, end_s, settings.limbus_mm)
     lost_s = followed_s - seen_s + float(gaps_s[~is_away].sum())
     fraction = seen_s / (end_s - start_s) if seen_s else 0.0
     missing = missing_s(track.times_s, start_s, end_s) / (end_s - start_s) if end_s > start_s else 0.0
-    withheld = why_unmeasured(track, fraction, missing, settings)
+    if inspection.spoils >= Spoils.MOTION:
+        withheld = inspection.flaw
+    else:
+        withheld = why_unmeasured(track, fraction, missing, settings)
     if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
         withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
+    has_centre = inspection.spoils < Spoils.DECENTRATION and 1 - missing >= settings.min_tracked_fraction
     measures = Measures(
-        duration_s=round(end_s - start_s, 3),
+        duration_s=round(end_s - start_s, 3) if inspection.spoils < Spoils.DURATION else None,
         path_length_mm=None,
         mean_speed_mm_s=None,
         movements=None,
@@ -86,7 +90,7 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
         exits=None,
         reentries=None,
         area_mm2=None,
-        decentration_mm=None if 1 - missing < settings.min_tracked_fraction else decentration_mm(track, settings),
+        decentration_mm=decentration_mm(track, settings) if has_centre else None,
         tracked_fraction=round(fraction, 4),
         withheld=withheld,
     )

@@ -34,6 +34,7 @@ class Percept:
     limbus: Ellipse | None
     pupil: Ellipse | None
     encoding: Encoding | None = None
+    thumbnail: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

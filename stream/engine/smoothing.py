@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+import cv2
 import numpy as np
 
 Ends = Literal["even", "odd"]
@@ -26,3 +27,10 @@ def sharp_low_pass(values: np.ndarray, cycles_per_sample: float) -> np.ndarray:
     sigma = math.sqrt(-2 * math.log(gain)) / (2 * math.pi * cycles_per_sample)
     smooth = gaussian(values, sigma)
     return smooth + gaussian(values - smooth, sigma)
+
+
+def highest_nearby(values: np.ndarray, reach: int, with_own: bool = True) -> np.ndarray:
+    """For each sample, the highest value within `reach` samples of it."""
+    window = np.ones((1, 2 * reach + 1), np.uint8)
+    window[0, reach] = with_own
+    return cv2.dilate(np.ascontiguousarray(values).reshape(1, -1), window)[0]
