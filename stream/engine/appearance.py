@@ -14,13 +14,15 @@ CELLS_WH = 64, 48
 STEREO_EVERY_S = 0.5
 # How far one view of a stereo pair may be shifted against the other, as shares of its width and height.
 MAX_DISPARITY = 0.2, 0.08
+# A true match leads by this much over any that lies farther than this from it.
+MIN_MATCH_LEAD, MATCH_RADIUS_PX = 0.15, 4
 
 
 class Appearance(NamedTuple):
     """All but the last two are in grey levels, of 255. NaN is for what is not known."""
 
-    # Since the frame before: the most that a cell brightened or the most that one darkened, whichever is less.
-    # Whatever moves does both, while glare or a change of the lamp does only one.
+    # Since the frame before: how much cells brightened or how much they darkened, whichever is less, at most and on
+    # average. Whatever moves does both, while glare or a change of the lamp does only one.
     change: float = math.nan
     mean_change: float = math.nan
     # These three are of the picture's middle, away from captions and the edge of the field.
@@ -56,7 +58,8 @@ class AppearanceMeter:
             difference = cells - self._last_cells
             lowest, highest, _, _ = cv2.minMaxLoc(difference)
             change = max(0.0, min(highest, -lowest))
-            mean_change = cv2.norm(difference, cv2.NORM_L1) / difference.size
+            one_way = abs(cv2.sumElems(difference)[0])
+            mean_change = (cv2.norm(difference, cv2.NORM_L1) - one_way) / difference.size
             if time_s // STEREO_EVERY_S != self._last_time_s // STEREO_EVERY_S:
                 match_across, match_down = _matches_of_halves(thumbnail)
         self._last_cells = cells
@@ -92,11 +95,17 @@ def _matches_of_halves(thumbnail: np.ndarray) -> tuple[float, float]:
 
 
 def _best_match(first: np.ndarray, second: np.ndarray) -> float:
-    """The highest correlation of the first view's middle with any part of the second."""
+    """The highest correlation of the first view's middle with a part of the second; 0 if other parts do as well.
+
+    A straight edge that crosses both halves, such as a lid's, correlates well all along its length.
+    """
     height, width = first.shape
     across = round(MAX_DISPARITY[0] * width)
     down = round(MAX_DISPARITY[1] * height)
     middle = first[down:-down, across:-across]
     if min(middle.std(), second.std()) < 0.1:
         return math.nan
-    return float(cv2.matchTemplate(second, middle, cv2.TM_CCOEFF_NORMED).max())
+    correlations = cv2.matchTemplate(second, middle, cv2.TM_CCOEFF_NORMED)
+    _, best, _, place = cv2.minMaxLoc(correlations)
+    cv2.circle(correlations, place, MATCH_RADIUS_PX, 0, cv2.FILLED)
+    return best if best - correlations.max() >= MIN_MATCH_LEAD else 0.0

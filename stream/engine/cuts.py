@@ -24,7 +24,7 @@ MAX_JERK_MM, MAX_JERK_MEAN_CHANGE = 1.0, 2.5
 # Halfway through a dissolve, two pictures of half the contrast leave 0.71 of the detail, fine and coarse alike.
 # Blur takes more of the fine, and glare or a dimmed lamp changes the brightness.
 DISSOLVE_HALVES_S = 0.1, 0.2, 0.4, 0.7, 1.2
-MIN_DETAIL_LEFT, MAX_DETAIL_LEFT = 0.55, 0.8
+MIN_DETAIL_LEFT, MAX_DETAIL_LEFT = 0.5, 0.77
 MIN_FINE_SHARE, MAX_BRIGHTNESS_ERROR = 0.85, 0.05
 
 # A tip that is lost is expected back this near, and within this time.
@@ -54,9 +54,10 @@ def cut_times_s(track: Track, limbus_mm: float) -> list[float]:
 def dissolve_times_s(track: Track, limbus_mm: float) -> list[float]:
     times_s = track.times_s
     found: list[float] = []
-    for half_s in DISSOLVE_HALVES_S:
-        coarse = _share_left(track, "coarse_detail", half_s)
-        is_mixed = (coarse >= MIN_DETAIL_LEFT) & (coarse <= MAX_DETAIL_LEFT)
+    coarse_shares = [_share_left(track, "coarse_detail", half_s) for half_s in DISSOLVE_HALVES_S]
+    is_shallow = np.fmin.reduce(coarse_shares) >= MIN_DETAIL_LEFT
+    for half_s, coarse in zip(DISSOLVE_HALVES_S, coarse_shares, strict=True):
+        is_mixed = is_shallow & (coarse <= MAX_DETAIL_LEFT)
         if not is_mixed.any():
             continue
         is_mixed &= _share_left(track, "fine_detail", half_s) >= MIN_FINE_SHARE * coarse
@@ -82,8 +83,7 @@ def is_broken_between(track: Track, from_s: float, to_s: float, limbus_mm: float
         return False
     sightings = track.between(from_s - CONTEXT_S, to_s + CONTEXT_S).sightings(limbus_mm)
     for tip in filter(_is_steady, sightings):
-        is_across = (tip.times_s[1:] > before.times_s[-1]) & (tip.times_s[:-1] < after.times_s[0])
-        if (np.abs(np.diff(tip.places_mm))[is_across] > MAX_JERK_MM).any():
+        if _jumps(tip, before.times_s[-1], after.times_s[0], limbus_mm):
             return True
         others = [other for other in sightings if other is not tip]
         first_s, last_s = tip.times_s[[0, -1]]
@@ -102,10 +102,24 @@ def _is_steady(tip: Sighting) -> bool:
     return bool(np.ptp(tip.times_s) >= MIN_LIFE_S and tip.confidences.mean() >= MIN_STEADY_CONFIDENCE)
 
 
+def _jumps(tip: Sighting, from_s: float, to_s: float, limbus_mm: float) -> bool:
+    """Whether its longest step lies in the eye between these times, and far exceeds the steps beside it."""
+    steps_mm = np.abs(np.diff(tip.places_mm))
+    at = int(steps_mm.argmax())
+    is_between = tip.times_s[at + 1] > from_s and tip.times_s[at] < to_s
+    beside_mm = np.pad(steps_mm, 1)[[at, at + 2]].max()
+    is_long = steps_mm[at] > max(MAX_JERK_MM, CUT_RATIO * beside_mm)
+    return bool(is_between and is_long and _is_in_eye(tip.places_mm[at], limbus_mm))
+
+
+def _is_in_eye(place_mm: complex, limbus_mm: float) -> bool:
+    return abs(place_mm) <= limbus_mm / 2 - WOUND_MM
+
+
 def _is_unexplained(place_mm: complex, others_mm: list[np.ndarray], limbus_mm: float) -> bool:
     """A tip may come and go at the rim, or where another identity leaves off or takes over."""
-    is_in_eye = abs(place_mm) <= limbus_mm / 2 - WOUND_MM
-    return is_in_eye and not any((np.abs(places_mm - place_mm) <= SAME_PLACE_MM).any() for places_mm in others_mm)
+    is_taken_over = any((np.abs(places_mm - place_mm) <= SAME_PLACE_MM).any() for places_mm in others_mm)
+    return _is_in_eye(place_mm, limbus_mm) and not is_taken_over
 
 
 def _is_cut(track: Track, at: int, limbus_mm: float) -> bool:

@@ -15,6 +15,8 @@ MIN_FRAME_RATE = 12
 MAX_MISSING_FRACTION = 0.05
 # After a longer break in the picture, nothing tells whether the surgery goes on where it left off.
 MAX_BREAK_S = 1.0
+# Where the picture fades, the tip may be lost this long before the eye is.
+FADE_S = 0.2
 MIN_STEREO_MATCH = 0.65
 # The eye's width over its height. Real eyes give about 1.05, and 16:9 stored as 4:3 gives three quarters of that.
 MIN_EYE_ASPECT, MAX_EYE_ASPECT = 0.86, 1.22
@@ -64,8 +66,8 @@ def inspect_footage(track: Track, limbus_mm: float, span_s: float | None = None)
         return Inspection(moving, Spoils.DECENTRATION, distortion)
     if is_jerky and track.frame_interval_s <= 1 / MIN_FRAME_RATE:
         flaw = (
-            f"frames are repeated, and {1 / interval_s:.0f} different pictures a second is too few to follow a tip"
-            f" ({MIN_FRAME_RATE} needed); use the original recording, or record at a higher rate"
+            f"frames are repeated, and about {1 / interval_s:.0f} different pictures a second is too few to follow"
+            f" a tip ({MIN_FRAME_RATE} needed); use the original recording, or record at a higher rate"
         )
         return Inspection(moving, Spoils.MOTION, flaw)
     if frozen:
@@ -121,7 +123,8 @@ def _why_interrupted(track: Track, frozen: list[Span], span_s: float, limbus_mm:
         return _card_flaw(blank) if blank_s > frozen_s else _frozen_flaw(frozen)
     for span in blank:
         is_inside = track.times_s[0] < span.start_s and span.end_s <= track.times_s[-1]
-        if is_inside and (span.length_s > MAX_BREAK_S or is_broken_between(track, *span, limbus_mm)):
+        is_broken = is_broken_between(track, span.start_s - FADE_S, span.end_s + FADE_S, limbus_mm)
+        if is_inside and (is_broken or span.length_s > MAX_BREAK_S):
             return _card_flaw(blank)
     return None
 

@@ -15,8 +15,8 @@ MIN_CLEAR_PICTURES = 4
 MOVING_MM = 0.15
 
 # An encoder leaves a picture that does not change nearly as it is, but for a flicker around each key frame.
-STILL_CHANGE, STILL_MEAN_CHANGE = 1.5, 0.03
-MIN_STILL_S, MAX_FLICKER_S = 0.12, 0.13
+STILL_CHANGE, STILL_MEAN_CHANGE, STILL_BRIGHTNESS_CHANGE = 1.5, 0.03, 0.1
+MIN_STILL_S, MAX_FLICKER_S = 0.09, 0.13
 MIN_FREEZE_S = 0.4
 # It also leaves a scene at rest as it is. But a scene comes to rest gently: this long before and after, the eye and the
 # tips are within these distances of where they rest.
@@ -24,9 +24,10 @@ SETTLING_S = 0.1, 0.2
 SETTLED_EYE_MM, SETTLED_TIP_MM = 0.05, 0.2
 MAX_REST_S = 10.0
 
-MIN_CARD_S = 0.1
-# A blank picture has under this share of the eye's detail.
-BLANK_DETAIL = 0.15
+# Glare can white the picture out for a moment, but not black it out.
+MIN_CARD_S, MIN_DARK_S = 0.4, 0.1
+# A blank picture has under this share of the eye's detail, and a dark one under this share of its brightness.
+BLANK_DETAIL, DARK_BRIGHTNESS = 0.15, 0.3
 # A card that moves is known by the change to or from it, in grey levels over the whole picture.
 CARD_MEAN_CHANGE = 20.0
 
@@ -82,15 +83,17 @@ def freezes(track: Track, limbus_mm: float) -> list[Span]:
 
 
 def cards(track: Track) -> list[Span]:
-    """Where there is no eye, and the picture is not the microscope's either. The track must have an eye somewhere."""
+    """Where the picture is dark, or has no eye and is not the microscope's. The track must have an eye somewhere."""
     has_eye = ~np.isnan(track.column("limbus_x"))
     detail = track.column("coarse_detail")
-    is_lifeless = _is_still(track) | (detail < BLANK_DETAIL * np.median(detail[has_eye]))
-    mean_change = track.changes("mean_change")
+    brightness = track.column("brightness")
+    is_dark = brightness < DARK_BRIGHTNESS * np.median(brightness[has_eye])
+    is_lifeless = is_dark | _is_still(track) | (detail < BLANK_DETAIL * np.median(detail[has_eye]))
+    mean_change = track.changes("mean_change") + _brightness_changes(track)
     found = []
-    for first, last in _runs(~has_eye):
+    for first, last in _runs(is_dark | ~has_eye):
         span = _span(track, first, last)
-        if span.length_s < MIN_CARD_S:
+        if span.length_s < (MIN_DARK_S if is_dark[first:last].any() else MIN_CARD_S):
             continue
         at_edges = max(mean_change[first], mean_change[last] if last < len(mean_change) else 0)
         is_cut_in = at_edges >= max(CARD_MEAN_CHANGE, 4 * np.median(mean_change[first:last]))
@@ -101,8 +104,14 @@ def cards(track: Track) -> list[Span]:
 
 def _is_still(track: Track) -> np.ndarray:
     is_still = (track.column("change") < STILL_CHANGE) & (track.column("mean_change") < STILL_MEAN_CHANGE)
+    is_still &= _brightness_changes(track) < STILL_BRIGHTNESS_CHANGE
     is_still[0] = False  # Its change is from a frame outside the track.
     return is_still
+
+
+def _brightness_changes(track: Track) -> np.ndarray:
+    brightness = track.column("brightness")
+    return np.abs(np.diff(brightness, prepend=brightness[0]))
 
 
 def _is_rest(track: Track, span: Span, limbus_mm: float) -> bool:

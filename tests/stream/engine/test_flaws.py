@@ -150,7 +150,7 @@ def test_a_moment_of_black_spoils_nothing_unless_it_hides_a_cut(clean, perceive,
 def test_too_few_different_pictures_leave_the_duration(perceive, measures_of, rate):
     pictures = [one for one in scene(4, 6)[:: FPS // rate] for _ in range(30 // rate)]
     measures = measures_of(perceive(pictures, 30), 30)
-    assert f" {rate} different pictures a second" in measures["withheld"]
+    assert f"about {rate} different pictures a second" in measures["withheld"]
     assert (measures["duration_s"], measures["path_length_mm"]) == (2, None)
 
 
