@@ -144,8 +144,8 @@ def _is_cut(track: Track, at: int, limbus_mm: float) -> bool:
 
 
 def _is_refocused(track: Track) -> bool:
-    """Whether the picture's sharpness differs between the first frame and the last, at much the same zoom."""
-    first_detail, last_detail = track.column("fine_detail")[[0, -1]]
+    """Whether the picture's sharpness differs between the first half of the frames and the second, at much the same zoom."""
+    first_detail, last_detail = map(np.median, np.array_split(track.column("fine_detail"), 2))
     first_size, last_size = track.column("limbus_long")[[0, -1]]
     is_same_zoom = abs(last_size - first_size) <= MAX_STEADY_CHANGE * first_size
     return bool(is_same_zoom and abs(last_detail - first_detail) > MAX_STEADY_CHANGE * first_detail)

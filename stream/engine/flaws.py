@@ -95,7 +95,8 @@ def _why_not_round(track: Track) -> str | None:
         how = "squeezed" if aspect < 1 else "stretched"
         example = "1.333 for 16:9 stored as 4:3" if aspect < 1 else "0.75 for 4:3 stored as 16:9"
         return (
-            f"the eye is not round but {aspect:.2f} times as wide as it is high, so the picture seems {how};"
+            f"the eye is not round but {aspect:.2f} times as wide as it is high, so the picture seems {how},"
+            " unless the eye is turned far aside;"
             f" under [picture] in the site's settings, set pixel_aspect, such as {example}"
         )
     return None

@@ -11,7 +11,7 @@ from .track import Track
 CLEAR_CHANGE = 12.0
 # A repeat changes by less than this share of the most that any frame nearby does.
 REPEAT_SHARE, REPEAT_REACH_S = 0.5, 0.1
-MIN_CLEAR_PICTURES = 4
+MIN_CLEAR_PICTURES = 6
 MOVING_MM = 0.15
 
 # An encoder leaves a picture that does not change nearly as it is, but for a flicker around each key frame.
@@ -23,6 +23,8 @@ MIN_FREEZE_S = 0.4
 SETTLING_S = 0.1, 0.2
 SETTLED_EYE_MM, SETTLED_TIP_MM = 0.05, 0.2
 MAX_REST_S = 10.0
+# Nor does its change from frame to frame fall at once from this much to this little.
+MOVING_CHANGE, FLICKER_CHANGE = 8.0, 2.0
 
 # Glare can white the picture out for a moment, but not black it out.
 MIN_CARD_S, MIN_DARK_S = 0.4, 0.1
@@ -117,8 +119,10 @@ def _brightness_changes(track: Track) -> np.ndarray:
 def _is_rest(track: Track, span: Span, limbus_mm: float) -> bool:
     if span.length_s > MAX_REST_S:
         return False
-    resting = track.between(*span)
     near_s, far_s = SETTLING_S
+    if _stops_dead(track.between(span.start_s - 2 * far_s, span.start_s + near_s).changes("change")):
+        return False
+    resting = track.between(*span)
     for side in (
         track.between(span.start_s - far_s, span.start_s - near_s),
         track.between(span.end_s + near_s, span.end_s + far_s),
@@ -131,6 +135,12 @@ def _is_rest(track: Track, span: Span, limbus_mm: float) -> bool:
             if abs(tip.places_mm.mean() - resting_tips_mm.get(tip.identity, np.nan)) > SETTLED_TIP_MM:
                 return False
     return True
+
+
+def _stops_dead(change: np.ndarray) -> bool:
+    """Whether three frames that plainly move are followed by nothing but flicker."""
+    moving = np.flatnonzero(change > FLICKER_CHANGE)
+    return len(moving) >= 3 and bool((change[moving[-1] - 2 : moving[-1] + 1] >= MOVING_CHANGE).all())
 
 
 def _mean(places: np.ndarray) -> complex:
