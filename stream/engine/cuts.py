@@ -65,7 +65,8 @@ def dissolve_times_s(track: Track, limbus_mm: float) -> list[float]:
         # Only the bottom of a dip counts: partway into a blur, the fine detail has not yet fallen behind.
         reach = max(1, round(half_s / track.frame_interval_s))
         detail = track.column("coarse_detail")
-        is_mixed &= detail <= -1.05 * highest_nearby(-detail, reach)
+        lowest_nearby = -highest_nearby(-detail, reach)
+        is_mixed &= detail <= 1.05 * lowest_nearby
         for time_s in times_s[is_mixed].tolist():
             is_known = any(abs(time_s - other_s) <= CONTEXT_S for other_s in found)
             if not is_known and is_broken_between(track, time_s - half_s, time_s + half_s, limbus_mm):
@@ -144,7 +145,7 @@ def _is_cut(track: Track, at: int, limbus_mm: float) -> bool:
 
 
 def _is_refocused(track: Track) -> bool:
-    """Whether the picture's sharpness differs between the first half of the frames and the second, at much the same zoom."""
+    """Whether the second half of these frames differs from the first in sharpness, at much the same zoom."""
     first_detail, last_detail = map(np.median, np.array_split(track.column("fine_detail"), 2))
     first_size, last_size = track.column("limbus_long")[[0, -1]]
     is_same_zoom = abs(last_size - first_size) <= MAX_STEADY_CHANGE * first_size

@@ -44,7 +44,7 @@ def inspect_footage(track: Track, limbus_mm: float, span_s: float | None = None)
 
     `span_s` is the length of the whole span, where the track holds only its latest frames.
     """
-    if len(track.rows) < 2 or np.isnan(track.column("brightness")).all():
+    if not track.frame_interval_s or np.isnan(track.column("brightness")).all():
         return Inspection(track)
     distortion = _why_stereo(track) or _why_not_round(track)
     if np.isnan(track.column("limbus_x")).all():
@@ -57,7 +57,7 @@ def inspect_footage(track: Track, limbus_mm: float, span_s: float | None = None)
     frozen = [] if is_jerky else freezes(track, limbus_mm)
     moving = _without(track, frozen)
     edit = _why_interrupted(track, frozen, span_s or float(np.ptp(track.times_s)), limbus_mm)
-    if not edit and not is_jerky:
+    if not edit and not is_jerky and moving.frame_interval_s:
         edit = _why_cut(moving, limbus_mm)
 
     if edit:
