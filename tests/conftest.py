@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -65,6 +66,26 @@ def real_data():
 @pytest.fixture(scope="session")
 def demo_networks():
     return Networks(open_bundle("demo"), "cpu")
+
+
+@pytest.fixture(scope="session")
+def duration_bundle(tmp_path_factory):
+    """It gives a capsulorhexis of d seconds the score 1 / (1 + (d / 3)²)."""
+    regression = {"terms": {"duration_s": {"weight": -2, "if_missing": 0}}, "intercept": 2 * math.log(3)}
+    timed = {"method": "duration", "regression": regression, "needs_eye": True, "needs_marks": False}
+    skill = {"attention": None, "tcn": None, "cutoff_hz": 4, "simulated": False, "needs_tips": False}
+    manifest = {
+        "format_version": 4,
+        "tracker": "default",
+        "skill": skill | {"proven": True, "timed": timed, "rated_durations_s": [2, 6]},
+        "outputs": {},
+        "sha256": {},
+        "training_data": [],
+        "validation": {"study": {"method": "duration", "note": "Written for the tests."}},
+    }
+    folder = tmp_path_factory.mktemp("by-duration")
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    return folder
 
 
 @pytest.fixture(scope="session")

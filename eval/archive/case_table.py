@@ -7,7 +7,7 @@ from typing import Any
 from ...stream import InputError, open_case
 from ...stream.case.record import HEADER
 from ...stream.engine.measures import Measures
-from ...stream.engine.scoring import MODEL_NAMES
+from ...stream.engine.scoring import MODEL_NAMES, NETWORK_KEYS
 from ...stream.files import locked, make_private_folder, write_output
 from ...stream.files.permissions import private_file_mode
 from .sheet import table_bytes
@@ -16,8 +16,10 @@ TABLE = "all-cases.csv"
 MEASURES = [name for name in Measures.__annotations__ if name != "withheld"]
 COLUMNS = (
     *("folder", "source", "ended", "surgeon", "date", "kind", "start_s", "end_s", *MEASURES, "measures_withheld"),
-    *(f"skill_{name}" for name in MODEL_NAMES),
+    *(f"skill_{name}" for name in NETWORK_KEYS),
     *("skill_withheld", "model", "notice", "fault"),
+    # These come last, so that the columns of earlier releases keep their places.
+    *(f"skill_{name}" for name in MODEL_NAMES if name not in NETWORK_KEYS),
 )
 
 

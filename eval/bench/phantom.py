@@ -12,6 +12,7 @@ from ...configs import WHOLE_PICTURE, load_settings
 from ...stream.bundle import Networks
 from ...stream.case.batch import analyze_job
 from ...stream.case.job import Job
+from ...stream.engine.scoring import MODEL_NAMES
 from ..phantom.scene import Phantom
 from ..phantom.truth import true_measures
 from ..phantom.video import write_case
@@ -51,7 +52,10 @@ def validate_on_phantom(networks: Networks, seeds: Iterable[int]) -> dict[str, A
             )
     if networks.bundle.manifest.skill:
         figures["scored"] = sum(skill is not None for skill in skills)
-        for model in ("attention", "keypoints"):
-            scores = [skill[model] if skill else 0.5 for skill in skills]
-            figures[f"{model}_auc"] = round(float(roc_auc_score(experts, scores)), 3)
+        for model in MODEL_NAMES:
+            given = [skill.get(model) if skill else None for skill in skills]
+            if all(score is None for score in given):
+                continue
+            scores = [0.5 if score is None else score for score in given]
+            figures[f"{model}_auc"] = np.round(roc_auc_score(experts, scores), 3).item()
     return figures

@@ -66,7 +66,10 @@ class Bundle:
 
 
 def skill_graphs(manifest: Manifest) -> list[str]:
-    return [ENCODER_GRAPH, HEAD_GRAPH, *[TCN_GRAPH] * bool(manifest.skill.tcn)] if manifest.skill else []
+    graphs = [ENCODER_GRAPH, HEAD_GRAPH] if manifest.attention else []
+    if manifest.skill and manifest.skill.tcn:
+        graphs.append(TCN_GRAPH)
+    return graphs
 
 
 def sha256(path: Path) -> str:

@@ -55,12 +55,12 @@ class Networks:
         return features, float(novelty)
 
     def attend(self, window: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """P(expert) of a window of feature maps, with its spatial and temporal weights."""
+        """The uncalibrated score of a window of feature maps, with its spatial and temporal weights."""
         expert, spatial, temporal = self.graphs[HEAD_GRAPH](window)
         return float(expert), spatial, temporal
 
     def rate_motion(self, velocities_mm_s: np.ndarray) -> float:
-        """P(expert) of a tip's velocities."""
+        """The uncalibrated score of a tip's velocities."""
         return float(self.graphs[TCN_GRAPH](velocities_mm_s)[0])
 
     def _session(self, file: str, provider: str) -> InferenceSession:

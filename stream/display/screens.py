@@ -10,13 +10,15 @@ from rich.console import Console
 from rich.live import Live
 
 from ..case.record import Case, ModelRecord
+from ..engine.scoring import MODEL_NAMES
 from ..live.controls import Controls
 from ..live.orders import FileSource, InferenceReport
 from ..live.plan import Plan
 from ..live.supervisor import Outcome
+from .score_labels import ROLLING_NOTE, ROLLING_TITLE, score_title, validation_note
 from .server import PageServer
 from .site import Site, open_in_browser
-from .terminal import Dashboard, alarms, device_name, validation_note
+from .terminal import Dashboard, alarms, device_name
 
 RELOAD_S = 1.5
 
@@ -41,7 +43,9 @@ class Screens:
             keys=plan.settings.keys.model_dump(),
             model=model.name,
             notice=model.notice,
-            validation=validation_note(model),
+            score_names=MODEL_NAMES,
+            stored_score={"title": score_title(model), "note": validation_note(model)},
+            rolling_score={"title": ROLLING_TITLE, "note": ROLLING_NOTE},
         )
 
     def show(self, packed_view: bytes) -> None:

@@ -15,6 +15,7 @@ from ..engine.measures import Measures
 from ..engine.scoring import MODEL_NAMES
 from ..live.orders import InferenceReport
 from ..live.view import View
+from .score_labels import ROLLING_TITLE, score_title, validation_note
 
 STALE_S = 0.75
 _SPANS = {
@@ -29,16 +30,6 @@ Rows = list[tuple[str, RenderableType]]
 
 def device_name(provider: str) -> str:
     return provider.removesuffix("ExecutionProvider")
-
-
-def validation_note(model: ModelRecord) -> str:
-    if isinstance(study := model.validation.get("study"), dict):
-        return str(study["note"])
-    figures = model.validation.get("phantom")
-    if not isinstance(figures, dict) or "attention_auc" not in figures:
-        return "These models have not been validated."
-    aucs = ", ".join(f"{name} {figures[f'{key}_auc']:.2f}" for key, name in MODEL_NAMES.items())
-    return f"AUC on {figures['cases']} unseen simulated cases: {aucs}."
 
 
 def alarms(report: InferenceReport) -> list[str]:
@@ -72,11 +63,12 @@ class Dashboard:
         elif view:
             figures, delay = view.figures, _figure(view.latency_ms, ".0f")
             elapsed = "" if figures.elapsed_s is None else f" {_clock(figures.elapsed_s)}"
+            title = score_title(self._model) if figures.span == "ended" else ROLLING_TITLE
             rows = [
                 ("Time", f"{_clock(view.time_s)} in case {view.case}; " + _SPANS[figures.span].format(elapsed)),
                 ("In view", f"eye, {len(view.tips)} tip{'s' * (len(view.tips) != 1)}" if view.limbus else "no eye"),
                 *_motion_rows(figures.path_length_mm, figures.speed_mm_s, figures.tracked_fraction, figures.unmeasured),
-                *_skill_rows(figures.skill, figures.withheld),
+                *_skill_rows(title, figures.skill, figures.withheld),
                 ("Frames", f"{view.analysed} analysed, {view.dropped} dropped{', recording' * health.is_recording}"),
                 ("Pace", f"{_figure(view.fps, '.1f')} of {_figure(health.source_fps, '.1f')} fps, delay {delay} ms"),
             ]
@@ -97,7 +89,7 @@ def case_summary(case: Case) -> RenderableType:
             measures["path_length_mm"], measures["mean_speed_mm_s"], measures["tracked_fraction"], measures["withheld"]
         )
         rows += _detail_rows(measures)
-        rows += _skill_rows(segment["skill"], segment["withheld"])
+        rows += _skill_rows(score_title(model), segment["skill"], segment["withheld"])
         rows += [("", Text(validation_note(model), "dim"))] if segment["skill"] else []
         rows += [("", "")] * (len(case["segments"]) > 1)
     delay = f", delay {latency['p50']:.0f} ms (99% within {latency['p99']:.0f} ms)" if latency else ""
@@ -139,15 +131,15 @@ def _detail_rows(measures: Measures) -> Rows:
     return [(name, text.format_map(measures)) for name, key, text in rows if measures.get(key) is not None]
 
 
-def _skill_rows(skill: Mapping[str, Any] | None, withheld: str | None) -> Rows:
+def _skill_rows(title: str, skill: Mapping[Any, float | None] | None, withheld: str | None) -> Rows:
     if skill is None:
         return [("Skill", Text(f"no score: {withheld}" if withheld else "-", "yellow"))]
     bars = Table.grid(padding=(0, 1))
     for key, name in MODEL_NAMES.items():
-        if skill[key] is not None:
-            bar = ProgressBar(1, skill[key], width=24, complete_style="cyan", finished_style="cyan")
-            bars.add_row(f"{skill[key]:.2f}", bar, f"from {name}")
-    return [("P(expert)", bars), *([("", Text(f"one score only: {withheld}", "yellow"))] if withheld else [])]
+        if (score := skill.get(key)) is not None:
+            bar = ProgressBar(1, score, width=24, complete_style="cyan", finished_style="cyan")
+            bars.add_row(f"{score:.2f}", bar, f"from {name}")
+    return [(title, bars), *([("", Text(f"one score only: {withheld}", "yellow"))] if withheld else [])]
 
 
 def _model_row(model: ModelRecord, device: str) -> tuple[str, RenderableType]:

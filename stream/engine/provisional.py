@@ -8,7 +8,8 @@ from ...configs import MeasureSettings
 from ..bundle import Networks
 from .measures import decentration_mm, measured_stretches, missing_s, tracked_s, why_unmeasured
 from .motion import RATE_HZ, steps_mm
-from .scoring import FILLING, Skill, score_skill, score_window
+from .scoring import FILLING, NO_SKILL_MODEL, Skill, score_window, uncalibrated_scores
+from .timed_scoring import NOT_ENDED
 from .track import Track
 from .windows import Window
 
@@ -16,6 +17,8 @@ from .windows import Window
 SETTLING_S = 0.4
 SPEED_SPAN_S = 1.0
 MEMORY_S = 5.0
+# The window of a bundle without the attention network. It must fit in MEMORY_S.
+TIP_WINDOW_S = 4.3
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Provisional:
     off_centre_mm: float | None = None
     unmeasured: str | None = None
     working_tip: int | None = None
-    skill: Skill | None = None
+    skill: Skill | None = None  # of the latest window, and uncalibrated, since a calibration is for whole segments
     withheld: str | None = None
     attention_map: np.ndarray | None = None
 
@@ -62,15 +65,7 @@ class RunningMeasures:
         lately_mm, lately_s = since(settled_s - SPEED_SPAN_S).tolist()
         working = stretches[-1].identity if stretches and stretches[-1].times_s[-1] >= settled_s else None
 
-        scored = window and score_window(self._networks, window)
-        clips, in_window, doubt = [], recent, None
-        if scored:
-            clips, in_window = [scored.clip], recent.since(scored.clip.start_s)
-            share = tracked_s(measured_stretches(in_window, self._settings)) / (now_s - scored.clip.start_s)
-            doubt = why_unmeasured(in_window, share, 0, self._settings)
-        skill, withheld = score_skill(self._networks, in_window, clips, doubt, self._settings.limbus_mm)
-        if self._networks.bundle.manifest.skill and not window:
-            withheld = FILLING
+        skill, withheld, attention_map = self._rolling_score(recent, window)
         return Provisional(
             path_length_mm=None if unmeasured else self._path_mm,
             speed_mm_s=lately_mm / lately_s if working and lately_s > SPEED_SPAN_S / 2 else None,
@@ -80,5 +75,27 @@ class RunningMeasures:
             working_tip=working,
             skill=skill,
             withheld=withheld,
-            attention_map=scored.attention_map if scored and skill else None,
+            attention_map=attention_map if skill else None,
         )
+
+    def _rolling_score(
+        self, recent: Track, window: Window | None
+    ) -> tuple[Skill | None, str | None, np.ndarray | None]:
+        """The latest window's scores, why any is missing, and its attention map."""
+        models = self._networks.bundle.manifest.skill
+        now_s = float(recent.times_s[-1])
+        if models is None:
+            return None, NO_SKILL_MODEL, None
+        if models.timed:
+            return None, NOT_ENDED, None
+        if window:
+            scored = score_window(self._networks, window)
+            from_s, clips, attention_map = scored.clip.start_s, [scored.clip], scored.attention_map
+        elif not models.attention and now_s - TIP_WINDOW_S >= max(self.start_s, recent.times_s[0]):
+            from_s, clips, attention_map = now_s - TIP_WINDOW_S, [], None
+        else:
+            return None, FILLING, None
+        in_window = recent.since(from_s)
+        share = tracked_s(measured_stretches(in_window, self._settings)) / (now_s - from_s)
+        doubt = why_unmeasured(in_window, share, 0, self._settings)
+        return *uncalibrated_scores(self._networks, in_window, clips, doubt, self._settings.limbus_mm), attention_map

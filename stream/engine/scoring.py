@@ -1,12 +1,13 @@
-"""Skill scores, and the reasons for giving none."""
+"""The networks' skill scores, and the reasons for giving none."""
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from ..bundle import Networks
+from ..bundle.manifest import ModelName
 from .track import Track
 from .trajectory import velocities_mm_s, working_stretches
 from .windows import Window
@@ -16,14 +17,19 @@ HOLES = "frames are missing from the window"
 FILLING = "the window is still filling"
 UNFAMILIAR = "the picture is unlike the skill model's training data"
 MIN_SCORED_CLIPS = 0.75
-MODEL_NAMES = {"attention": "video", "keypoints": "tip motion"}
+MODEL_NAMES: dict[ModelName, str] = {
+    "attention": "video",
+    "keypoints": "tip motion",
+    "duration": "duration",
+    "motion": "motion measures",
+    "combined": "video and motion",
+}
+NETWORK_KEYS: tuple[ModelName, ...] = "attention", "keypoints"
 
-
-class Skill(TypedDict):
-    """Each model's probability that the surgeon is an expert, where it gives one."""
-
-    attention: float | None
-    keypoints: float | None
+# Scores from 0 for a novice to 1 for an expert. It always has NETWORK_KEYS, and also that of a bundle's timed model.
+Skill = dict[ModelName, float | None]
+# The scores, and why any is missing.
+Scored = tuple[Skill | None, str | None]
 
 
 class Clip(NamedTuple):
@@ -58,8 +64,18 @@ def score_window(networks: Networks, window: Window) -> ScoredWindow:
 
 def score_skill(
     networks: Networks, track: Track, clips: list[Clip], unmeasured: str | None, limbus_mm: float
-) -> tuple[Skill | None, str | None]:
-    """The scores of a span, from its track and the clips inside it; and why any is missing.
+) -> Scored:
+    """The networks' scores of a whole segment, which is what the bundle's calibration is for."""
+    skill, withheld = uncalibrated_scores(networks, track, clips, unmeasured, limbus_mm)
+    if skill is None or (models := networks.bundle.manifest.skill) is None:
+        return None, withheld
+    return {name: None if score is None else models.calibrated(name, score) for name, score in skill.items()}, withheld
+
+
+def uncalibrated_scores(
+    networks: Networks, track: Track, clips: list[Clip], unmeasured: str | None, limbus_mm: float
+) -> Scored:
+    """The networks' scores of any span, from its track and the clips inside it.
 
     `unmeasured` is why the span has no motion measures, if so.
     """
@@ -67,26 +83,26 @@ def score_skill(
     if models is None:
         return None, NO_SKILL_MODEL
     reasons = dict(models.withheld)
-    if reasons.keys() == MODEL_NAMES.keys():
+    if reasons.keys() >= set(NETWORK_KEYS):
         return None, "; ".join(reasons.values())
     if not clips and unmeasured and not len(track.rows):
         return None, unmeasured
-    if not clips:
+    if not clips and models.attention:
         return None, f"too short to score; one clip lasts {models.attention.window / models.attention.rate_hz:.1f} s"
     if sum(not clip.withheld for clip in clips) < MIN_SCORED_CLIPS * len(clips):
         return None, Counter(clip.withheld for clip in clips if clip.withheld).most_common(1)[0][0]
 
-    skill = Skill(attention=None, keypoints=None)
+    skill: Skill = dict.fromkeys(NETWORK_KEYS)
     if models.tcn and "keypoints" not in reasons and not unmeasured:
         velocities = velocities_mm_s(working_stretches(track, limbus_mm, models.cutoff_hz, models.tcn.rate_hz))
         if len(velocities):
-            skill["keypoints"] = models.calibrated("keypoints", networks.rate_motion(velocities))
+            skill["keypoints"] = networks.rate_motion(velocities)
         else:
             unmeasured = "no working tip was tracked"
-    if unmeasured and (models.needs_tips or "attention" in reasons):
+    if scores := [clip.expert for clip in clips if clip.expert is not None]:
+        skill["attention"] = float(np.mean(scores))
+    if unmeasured and (models.needs_tips or skill["attention"] is None):
         return None, unmeasured
     if unmeasured:
         reasons.setdefault("keypoints", unmeasured)
-    if scores := [clip.expert for clip in clips if clip.expert is not None]:
-        skill["attention"] = models.calibrated("attention", float(np.mean(scores)))
     return skill, "; ".join(reasons.values()) or None

@@ -63,7 +63,7 @@ class Inference:
         return case
 
     def _ask(self) -> Ask:
-        order, skill, so_far = self._tie.order, self._networks.bundle.manifest.skill, {}
+        order, attention, so_far = self._tie.order, self._networks.bundle.manifest.attention, {}
         if self._case and self._case.number == max(order.marks):
             folder, (frame, time_s) = self._case.writer.folder, self._case.writer.last or (-1, None)
             so_far = {"folder": folder and folder.name, "next_frame": frame + 1, "last_time_s": time_s}
@@ -75,7 +75,7 @@ class Inference:
             picture=order.picture,
             picture_wh=self._networks.bundle.tracker.picture_wh,
             previews=order.previews,
-            window_hz=skill and skill.attention.rate_hz,
+            window_hz=attention and attention.rate_hz,
             **so_far,
         )
 

@@ -56,7 +56,7 @@ class RunningCase:
         picture = np.frombuffer(pixels, np.uint8).reshape(*bundle.tracker.picture_wh[::-1], 3)
         if taken_at is not None:
             self.started_at = taken_at - time_s
-        if taken_at is not None and bundle.manifest.skill and self.thinning.skips(decoded_at, real_time_s()):
+        if taken_at is not None and bundle.manifest.attention and self.thinning.skips(decoded_at, real_time_s()):
             self.run.score(self.run.engine.skim(time_s, picture))
             self.drop(Drop(facts.stamp, THINNED))
             return False
@@ -70,8 +70,8 @@ class RunningCase:
         self._rate.tick(now)
         self.thinning.analysed(now)
         self._rolling.add(self._shown)
-        # With a skill model, wait for a sampled frame: the attention map must be this picture's own.
-        if arrival.ticks or not bundle.manifest.skill:
+        # With the attention network, wait for a sampled frame: the attention map must be this picture's own.
+        if arrival.ticks or not bundle.manifest.attention:
             self._rolling.refresh(self._shown, window, picture)
         return True
 

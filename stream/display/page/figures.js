@@ -4,12 +4,15 @@ import { drawAttention, drawHistory } from "./overlay.js";
 import { clock, element, fixed, write } from "./page.js";
 
 const SPANS = { unmarked: "Not marked", ahead: "Not begun", running: "● Capsulorhexis", ended: "■ Capsulorhexis" };
+const NETWORKS = ["attention", "keypoints"];
 
 let shownAttention;
 let shownHistory;
 
-function show(figures, { spanName, standing, speedName = "Speed", validation }) {
+function show(figures, { spanName, standing, speedName = "Speed", scoreWords, scoreNames }) {
   const { elapsed_s, path_length_mm, speed_mm_s, off_centre_mm, tracked_fraction, unmeasured, skill, withheld } = figures;
+  // A score of duration, motion or combined is its bundle's only one.
+  const timed = Object.keys(skill ?? {}).find((key) => !NETWORKS.includes(key));
   write({
     span: spanName,
     time: clock(elapsed_s),
@@ -22,8 +25,13 @@ function show(figures, { spanName, standing, speedName = "Speed", validation }) 
     withheld: withheld && `${skill ? "One score only" : "No score"}: ${withheld}.`,
     attention: fixed(skill?.attention, 2),
     keypoints: fixed(skill?.keypoints, 2),
-    validation: skill && validation,
+    timed: fixed(skill?.[timed], 2),
+    "timed-name": timed && `From ${scoreNames[timed]}`,
+    "score-title": skill ? scoreWords.title : "Score",
+    validation: skill && scoreWords.note,
   });
+  for (const key of NETWORKS) element(key).parentElement.hidden = Boolean(timed);
+  element("timed").parentElement.hidden = !timed;
   for (const label of document.querySelectorAll(".standing")) label.textContent = standing;
   element("motion").dataset.span = figures.span;
   element("scores").hidden = !skill;
@@ -33,8 +41,12 @@ function show(figures, { spanName, standing, speedName = "Speed", validation }) 
 
 export function showFigures({ figures }, facts) {
   const isStored = figures.span === "ended";
-  const words = { standing: isStored ? "ended" : "provisional", validation: isStored ? facts.validation : "" };
-  show(figures, { spanName: SPANS[figures.span], ...words });
+  show(figures, {
+    spanName: SPANS[figures.span],
+    standing: isStored ? "ended" : "provisional",
+    scoreWords: isStored ? facts.stored_score : facts.rolling_score,
+    scoreNames: facts.score_names,
+  });
   const { attention, history } = figures;
   if (attention && attention.jpeg_base64 !== shownAttention) {
     shownAttention = attention.jpeg_base64;
@@ -46,11 +58,12 @@ export function showFigures({ figures }, facts) {
   }
 }
 
-export function showStored({ kind, marked, measures, skill, withheld }, { validation }) {
+export function showStored({ kind, marked, measures, skill, withheld }, facts) {
   const { duration_s: elapsed_s, mean_speed_mm_s: speed_mm_s, decentration_mm: off_centre_mm } = measures;
   const figures = { ...measures, elapsed_s, speed_mm_s, off_centre_mm, unmeasured: measures.withheld, skill, withheld };
   const spanName = !marked ? "Whole case" : kind === "unfinished" ? "Unfinished" : SPANS.ended;
-  show(figures, { spanName, standing: "as stored", speedName: "Mean speed", validation });
+  const scoreLabels = { scoreWords: facts.stored_score, scoreNames: facts.score_names };
+  show(figures, { spanName, standing: "as stored", speedName: "Mean speed", ...scoreLabels });
 }
 
 // A number that is dimmed can still be misread as live, so none is left.

@@ -33,6 +33,16 @@ def test_a_copy_is_the_same_bundle(folder):
     assert open_bundle(folder).fingerprint == open_bundle("demo").fingerprint
 
 
+def test_bundles_of_earlier_formats_keep_their_fingerprints_and_an_untested_model_is_labelled():
+    bundles = [open_bundle(model) for model in ("default", "demo", FORMAT_3.with_name("format-1"), FORMAT_3)]
+    assert [(one.fingerprint, one.manifest.notice) for one in bundles] == [
+        ("2f292960bf8f400c", None),
+        ("5632d0235958d136", "trained on simulation"),
+        ("26e2625517cb7d9b", None),
+        ("b7c41832a680d108", "unproven model"),
+    ]
+
+
 def changed(folder, section, **values):
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest[section] |= values
@@ -79,8 +89,9 @@ def test_a_damaged_or_missing_graph_is_refused(folder):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 4}, "newer"),
+        ({"format_version": 5}, "newer"),
         ({"format_version": "one"}, "format_version"),
+        ({"skill": {"attention": None, "tcn": None, "cutoff_hz": 4, "simulated": False}}, "holds no model"),
         ({"sha256": {}}, "lists no encoder.onnx"),
         ({"sha256": {"../other.onnx": "0"}}, "should match pattern"),
     ],

@@ -22,6 +22,7 @@ def test_the_page_shows_the_case_as_it_runs_and_ends_on_the_stored_numbers(page,
     expect(page.locator("#inset")).to_be_visible(timeout=30_000)
     expect(page.locator("#scores")).to_be_visible()
     expect(page.locator("#notice")).to_have_text("trained on simulation")
+    expect(page.locator("#score-title")).to_have_text("Rolling score")
     expect(page.locator("#source")).to_have_text(video.name)
     for canvas in ("#video", "#attention-map", "#history"):
         page.wait_for_function(f"() => ({COUNT_TRAIL_PIXELS})(document.querySelector('{canvas}')) > 10")
@@ -29,6 +30,7 @@ def test_the_page_shows_the_case_as_it_runs_and_ends_on_the_stored_numbers(page,
     (segment,) = json.loads(monitor.communicate(timeout=60)[0])["segments"]
     expect(page.locator("#state")).to_have_text("Ended")
     assert float(page.inner_text("#path")) == pytest.approx(segment["measures"]["path_length_mm"], abs=0.051)
+    expect(page.locator("#score-title")).to_have_text("Score")
     for model, expert in segment["skill"].items():
         assert float(page.inner_text(f"#{model}")) == pytest.approx(expert, abs=0.0051)
     assert faults == []

@@ -2,13 +2,24 @@
 
 from copy import copy
 from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from rhexis.stream import analyze
+from rhexis.configs import load_settings
+from rhexis.stream import analyze, read_frames
+from rhexis.stream.bundle import Networks, open_bundle
 from rhexis.stream.bundle.manifest import Calibration
 from rhexis.stream.case.tables import read_clips, read_track
-from rhexis.stream.engine.scoring import UNFAMILIAR, score_skill
+from rhexis.stream.engine.causal import Engine
+from rhexis.stream.engine.letterbox import letterbox
+from rhexis.stream.engine.provisional import RunningMeasures
+from rhexis.stream.engine.scoring import FILLING, UNFAMILIAR, score_skill, score_window
+from rhexis.stream.engine.track import Track
+
+FORMAT_1 = Path(__file__).parents[1] / "case/format-1"
 
 
 @pytest.fixture(scope="module")
@@ -50,3 +61,29 @@ def test_each_missing_score_has_its_reason(score, situation, given, why):
 def test_calibration_moves_only_its_own_models_score(score):
     plain, mirrored = score()[0], score(calibration={"attention": Calibration(slope=-1)})[0]
     assert mirrored == pytest.approx({"attention": 1 - plain["attention"], "keypoints": plain["keypoints"]}, abs=2e-4)
+
+
+def test_the_rolling_score_is_the_windows_own_and_has_no_calibration(short_clip):
+    """The bundle's calibration is for the mean of a whole video's clips."""
+    bundle = open_bundle(Path(__file__).parents[1] / "bundle/format-3")
+    networks = Networks(bundle, "cpu")
+    engine, rows, windows = Engine(networks), [], []
+    for index, frame in enumerate(islice(read_frames(short_clip), 30)):
+        picture = letterbox(frame, bundle.tracker.picture_wh)
+        arrival = engine.admit(index, frame.time, frame.size_wh, lambda picture=picture: picture)
+        tracked, windows = engine.advance(arrival, engine.perceive(arrival, picture))
+        rows.append(tracked.row())
+    rolling = RunningMeasures(networks, load_settings().measures).update(Track(np.array(rows)), windows[-1])
+    clip_score = score_window(networks, windows[-1]).clip.expert
+    assert rolling.skill["attention"] == clip_score
+    assert abs(bundle.manifest.skill.calibrated("attention", clip_score) - clip_score) > 0.01
+
+
+def test_a_bundle_without_the_video_network_rolls_on_the_tip_alone(demo_networks):
+    networks, manifest = copy(demo_networks), demo_networks.bundle.manifest
+    manifest = manifest.model_copy(update={"skill": manifest.skill.model_copy(update={"attention": None})})
+    networks.bundle = replace(networks.bundle, manifest=manifest)
+    running = RunningMeasures(networks, load_settings().measures)
+    assert running.update(read_track(FORMAT_1, 0, 3), None).withheld == FILLING
+    skill = running.update(read_track(FORMAT_1, 0, 7), None).skill
+    assert skill["attention"] is None and 0 < skill["keypoints"] < 1
