@@ -1,5 +1,6 @@
 """`report` and `trend`."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +18,7 @@ from .options import (
 )
 
 if TYPE_CHECKING:
-    from ..eval.debrief.attempts import Gathered
+    from ..eval.debrief.attempts import Attempt, Gathered
 
 REPORTS = Path("reports")
 
@@ -50,9 +51,11 @@ def report(
     if len(folders) > 1 and (video or out.suffix.lower() in (".html", ".htm")):
         raise InputError(f"--video, and an --out that is a page, are for one case; these are {len(folders)}")
     site = load_site_settings(config).picture
-    debrief = Debrief(out, _gathered(reference, "--reference").attempts, video or [], site, model, pictures, overlay)
-    named_history = history and _gathered([history])
-    beside = cache(lambda parent: gather(filter(is_case, sorted(parent.iterdir()))))
+    read = _reading_once()
+    references = _gathered(reference, read, "--reference").attempts
+    debrief = Debrief(out, references, video or [], site, model, pictures, overlay)
+    named_history = history and _gathered([history], read)
+    beside = cache(lambda parent: gather(filter(is_case, sorted(parent.iterdir())), read))
     for folder in folders:
         try:
             with progress_bars() as progress:
@@ -86,8 +89,9 @@ def trend(
     """Draw a surgeon's learning curve over stored cases."""
     from ..eval.debrief.trend import write_trend
 
-    gathered = _gathered(cases)
-    written = write_trend(gathered, surgeon, _gathered(reference, "--reference").attempts, out)
+    read = _reading_once()
+    gathered = _gathered(cases, read)
+    written = write_trend(gathered, surgeon, _gathered(reference, read, "--reference").attempts, out)
     if as_json:
         print_json(written)
     else:
@@ -97,13 +101,29 @@ def trend(
     raise typer.Exit(BAD_INPUT if gathered.errors else 0)
 
 
-def _gathered(paths: list[Path] | None, needed_for: str | None = None) -> Gathered:
+def _reading_once() -> Callable[[Path], list[Attempt]]:
+    """The reference group is often among the very cases that it is compared with."""
+    from ..eval.debrief.attempts import read_attempts
+
+    known: dict[Path, list[Attempt]] = {}
+
+    def read(folder: Path) -> list[Attempt]:
+        if (path := folder.absolute()) not in known:
+            known[path] = read_attempts(folder)
+        return known[path]
+
+    return read
+
+
+def _gathered(
+    paths: list[Path] | None, read: Callable[[Path], list[Attempt]], needed_for: str | None = None
+) -> Gathered:
     from ..eval.debrief.attempts import gather
     from ..stream import InputError
     from ..stream.case.reader import find_cases
 
     with progress_bars() as progress:
-        gathered = gather(progress.track(find_cases(paths or []), description="cases"))
+        gathered = gather(progress.track(find_cases(paths or []), description="cases"), read)
     if gathered.errors and not gathered.attempts:
         raise gathered.errors[0]
     if paths and needed_for and not gathered.attempts:

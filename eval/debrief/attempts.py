@@ -1,19 +1,18 @@
 """Stored segments as a surgeon's attempts at the capsulorhexis, and which of them can be compared."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...stream import Case, InputError, open_case
+from ...stream import Case, InputError
 from ...stream.case.provenance import provenance_of
-from ...stream.case.reader import read_header
+from ...stream.case.reader import read_case, read_header
 from ...stream.case.record import COMPLETE, Header
-from ...stream.engine.summary import CAPSULORHEXIS, UNFINISHED, Segment
+from ...stream.engine.scoring import MODEL_NAMES, NETWORK_KEYS
+from ...stream.engine.summary import CAPSULORHEXIS, UNFINISHED, Segment, is_shared
 from ...stream.video.identity import same_video, short_id
-
-# Segments this near each other are parts of one capsulorhexis, as when a teacher takes over.
-SHARED_WITHIN_S = 60
 
 
 class Quantity(NamedTuple):
@@ -38,12 +37,15 @@ MEASURES = (
     Quantity("area_mm2", "Area covered", "mm²", 1),
     Quantity("decentration_mm", "Eye off centre", "mm", 1),
 )
-SCORES = Quantity("attention", "P(expert), video", "", 2), Quantity("keypoints", "P(expert), tip motion", "", 2)
+# Beside the measures, a column that was named only `duration` or `motion` would not be taken for a score.
+SCORE_COLUMNS = {model: model if model in NETWORK_KEYS else f"skill_{model}" for model in MODEL_NAMES}
+SCORES = tuple(Quantity(SCORE_COLUMNS[model], f"Score from {name}", "", 2) for model, name in MODEL_NAMES.items())
 COLUMNS = (
     *("case", "kind", "start_s", "end_s", "surgeon", "date", "shared"),
     *(quantity.key for quantity in MEASURES),
     *("tracked_fraction", "measures_withheld", "attention", "keypoints", "skill_withheld"),
     *("bundle", "fingerprint", "notice"),
+    *(column for column in SCORE_COLUMNS.values() if column not in NETWORK_KEYS),
 )
 
 
@@ -64,7 +66,7 @@ class Attempt:
         header = self.header
         return self.segment["date"] or header.started[:10], header.started, header.source, self.segment["start_s"]
 
-    @property
+    @cached_property
     def method(self) -> tuple[str, int, float, float]:
         """What its measures come from. Numbers from different methods differ for that reason alone."""
         made, settings = provenance_of(self.header), self.header.measures
@@ -80,14 +82,14 @@ class Attempt:
         return self.method != other.method or any(self.method_of(one) != other.method_of(one) for one in shared)
 
     def value(self, quantity: Quantity) -> float | None:
-        return self.record().get(quantity.key)
+        return self.record.get(quantity.key)
 
     def repeats(self, other: Attempt) -> bool:
         """The same surgery, as after a second analysis of a video."""
         ours, theirs = self.segment, other.segment
         return self._has_video_of(other) and ours["start_s"] < theirs["end_s"] and theirs["start_s"] < ours["end_s"]
 
-    @property
+    @cached_property
     def video(self) -> str:
         """The id of its first file, or of the case if that was live."""
         return (self.header.parts[0].content if self.header.parts else None) or self.header.id
@@ -98,6 +100,7 @@ class Attempt:
         # One file that kept its size and its beginning was still being copied when it was first analysed.
         return same_video(self.video, other.video) or self.header.parts[0].path == other.header.parts[0].path
 
+    @cached_property
     def record(self) -> dict[str, Any]:
         """The values of COLUMNS. None of them tells of the source."""
         segment, model = self.segment, self.header.model
@@ -111,7 +114,7 @@ class Attempt:
         return {
             **segment,
             **segment["measures"],
-            **(segment["skill"] or {}),
+            **{SCORE_COLUMNS[key]: (segment["skill"] or {}).get(key) for key in MODEL_NAMES},
             **whence,
             **reasons,
             "shared": self.is_shared,
@@ -130,9 +133,7 @@ def attempts_of(case: Case, header: Header, folder: Path) -> list[Attempt]:
             doubt = "a live case, not yet marked" if is_live else "its analysis stopped before the video's end"
         else:
             doubt = None
-        others = (other for other in case["segments"] if other is not segment)
-        gaps_s = (max(other["start_s"] - segment["end_s"], segment["start_s"] - other["end_s"]) for other in others)
-        attempts.append(Attempt(header, segment, any(gap_s < SHARED_WITHIN_S for gap_s in gaps_s), doubt))
+        attempts.append(Attempt(header, segment, is_shared(segment, case["segments"]), doubt))
     return attempts
 
 
@@ -143,12 +144,17 @@ class Gathered:
     errors: list[InputError]
 
 
-def gather(folders: Iterable[Path]) -> Gathered:
+def read_attempts(folder: Path) -> list[Attempt]:
+    header = read_header(folder)
+    return attempts_of(read_case(folder, header), header, folder)
+
+
+def gather(folders: Iterable[Path], read: Callable[[Path], list[Attempt]] = read_attempts) -> Gathered:
     """Of two analyses of one surgery, a marked one counts before an unmarked one, and then the newer."""
     found, errors = [], []
     for folder in folders:
         try:
-            found += attempts_of(open_case(folder), read_header(folder), folder)
+            found += read(folder)
         except InputError as error:
             errors.append(error)
     kept: dict[str, list[Attempt]] = {}

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .attempts import MEASURES, SCORES, Attempt, Quantity
 
 QUARTILES_FROM = 4
+# More marks than this on one strip cannot be told apart, and only make the page heavy.
+MAX_MARKS = 200
 
 
 @dataclass(frozen=True)
@@ -17,11 +20,20 @@ class Comparison:
     earlier: list[float]
     reference: list[float]
 
+    @cached_property
+    def _limits(self) -> tuple[float, float]:
+        values = [*self.earlier, *self.reference, *([] if self.value is None else [self.value])]
+        return (0, 1) if self.quantity in SCORES else (min(values), max(values))
+
     def place(self, value: float) -> float:
         """Along the row's strip, in percent."""
-        values = [*self.earlier, *self.reference, *([] if self.value is None else [self.value])]
-        low, high = (0, 1) if self.quantity in SCORES else (min(values), max(values))
+        low, high = self._limits
         return round(4 + 92 * (value - low) / (high - low), 1) if high > low else 50
+
+    def places(self, values: list[float]) -> list[float]:
+        """Of a group's marks. A large group has them at even steps of rank, from its lowest value to its highest."""
+        ranks = np.linspace(0, len(values) - 1, min(len(values), MAX_MARKS)).round().astype(int)
+        return [self.place(value) for value in np.sort(values)[ranks].tolist()]
 
     def middle(self, values: list[float]) -> tuple[str, str]:
         """The median, and the quartiles with the count."""
@@ -49,5 +61,5 @@ def compare(attempt: Attempt, earlier: Sequence[Attempt], reference: Sequence[At
         alike = (other for other in group if quantity.key == "duration_s" or other.method_of(quantity) == method)
         return [value for other in alike if (value := other.value(quantity)) is not None]
 
-    quantities = (*MEASURES, *SCORES) if attempt.segment["skill"] else MEASURES
+    quantities = *MEASURES, *(score for score in SCORES if attempt.value(score) is not None)
     return [Comparison(one, attempt.value(one), values(one, earlier), values(one, reference)) for one in quantities]

@@ -35,14 +35,16 @@ class Course:
     attempt: Attempt
     track: Track
     stretches: list[Stretch]
-    clips: list[Clip]  # those with a score, and none if the segment has none
+    clips: list[Clip]  # those with a score, and none if the segment has no `attention` score
 
     @classmethod
     def of(cls, folder: Path, attempt: Attempt) -> Self:
         start_s, end_s = attempt.segment["start_s"], attempt.segment["end_s"]
         with reading(folder):
             track, clips = read_track(folder, start_s, end_s), clips_within(read_clips(folder), start_s, end_s)
-        scored = [clip for clip in clips if clip.expert is not None and attempt.segment["skill"]]
+        # Within `combined`, the attention network was not tested alone, and its clips are not shown.
+        is_shown = (attempt.segment["skill"] or {}).get("attention") is not None
+        scored = [clip for clip in clips if clip.expert is not None and is_shown]
         return cls(attempt, track, measured_stretches(track, attempt.header.measures), scored)
 
     @property
@@ -89,7 +91,8 @@ class Course:
                 yield Moment(time_s, "Most off centre", f"eye {steady_mm.max():.1f} mm from the picture's centre")
         if len(self.clips) > 1:
             clip = min(self.clips, key=lambda clip: clip.expert or 0)
-            yield Moment((clip.start_s + clip.end_s) / 2, "Lowest score", f"P(expert) {clip.expert:.2f} for one clip")
+            detail = f"{clip.expert:.2f} for one clip, not calibrated"
+            yield Moment((clip.start_s + clip.end_s) / 2, "Lowest score", detail)
 
     def _of_motion(self) -> Iterator[Moment]:
         times_s, places_mm, speeds = self.samples

@@ -14,7 +14,7 @@ from ...stream.case.footage import Footage
 from ...stream.case.reader import read_header
 from ...stream.case.record import COMPLETE, CUT_OFF, STOPPED
 from ...stream.case.remarking import scored_case
-from ...stream.display.terminal import validation_note
+from ...stream.display.score_labels import gives_probabilities, validation_note
 from ...stream.engine.summary import LONGEST_SEGMENT_S
 from ...stream.files import writing_outputs
 from ..archive.sheet import table_bytes
@@ -74,12 +74,13 @@ class Debrief:
                 frames=case["frames"],
                 ending=_ENDINGS.get(case["ended"], "This case ended early, with an error."),
                 validation=validation_note(header.model),
+                gives_probabilities=gives_probabilities(header.model),
                 has_pictures=footage is not None,
                 colours=PATH_COLOURS[::8],
                 sections=[self._section(attempt, courses.get(attempt), footage, history) for attempt in attempts],
             )
             drafts[page].write_bytes(content)
-            drafts[measures].write_bytes(table_bytes([attempt.record() for attempt in attempts], COLUMNS))
+            drafts[measures].write_bytes(table_bytes([attempt.record for attempt in attempts], COLUMNS))
             track_rows = [row for course in courses.values() for row in _track_rows(course, attempts)]
             drafts[track].write_bytes(table_bytes(track_rows, TRACK_COLUMNS))
             if footage and video in drafts:
@@ -114,6 +115,7 @@ class Debrief:
             "undated": sum(not one.segment["date"] for one in [attempt, *earlier]) if earlier else 0,
             "path": course and path_picture(course, footage),
             "plot": over_time(course) if course and course.is_measured else None,
+            "has_clips": bool(course and course.clips),
             "moments": [(one, course and footage and moment_picture(course, footage, one.time_s)) for one in moments],
         }
 

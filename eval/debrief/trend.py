@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...stream import InputError
+from ...stream.bundle.manifest import UNPROVEN_NOTICE
 from ...stream.engine.marks import tidy_name
 from ...stream.files import writing_outputs
 from ..archive.sheet import table_bytes
@@ -39,10 +40,16 @@ def write_trend(gathered: Gathered, surgeon: str | None, reference: Sequence[Att
     sections = [_section(by_surgeon[key], [other for other in reference if not other.is_shared]) for key in keys]
     page = page_path(out, "trend")
     with writing_outputs(page, page.with_suffix(".csv")) as (page_draft, table_draft):
-        page_draft.write_bytes(
-            page_bytes("trend.html", sections=sections, left_out=left_out, tabulated=_TABULATED, median_of=MEDIAN_OF)
+        content = page_bytes(
+            "trend.html",
+            sections=sections,
+            left_out=left_out,
+            tabulated=_TABULATED,
+            median_of=MEDIAN_OF,
+            unproven_notice=UNPROVEN_NOTICE,
         )
-        table_draft.write_bytes(table_bytes([attempt.record() for key in keys for attempt in by_surgeon[key]], COLUMNS))
+        page_draft.write_bytes(content)
+        table_draft.write_bytes(table_bytes([attempt.record for key in keys for attempt in by_surgeon[key]], COLUMNS))
     surgeons = [
         {"surgeon": section["name"], "cases": len(section["attempts"]), "bundle_changes": section["changes"]}
         for section in sections
@@ -57,7 +64,8 @@ def _section(attempts: list[Attempt], reference: Sequence[Attempt]) -> dict[str,
         "name": attempts[-1].segment["surgeon"],
         "attempts": attempts,
         "changes": [number for number, (a, b) in enumerate(pairwise(attempts), 2) if a.differs_in_method(b)],
-        "notices": {attempt.header.model.notice for attempt in attempts} - {None},
+        "notices": sorted({notice for attempt in attempts if (notice := attempt.header.model.notice)}),
+        "has_scores": any(one in SCORES for one in drawn),
         "has_reference": any(bands.values()),
         "plots": [(one, learning_curve(attempts, one, bands.get(one, []))) for one in drawn],
     }
