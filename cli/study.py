@@ -102,7 +102,16 @@ def skill(
     out: Annotated[Path, typer.Option(help="The new bundle's folder; with --phantom, the run's.")],
     manifest: Annotated[Path | None, typer.Argument(help="A CSV or xlsx table of videos and their ratings.")] = None,
     phantom: Annotated[bool, typer.Option("--phantom", help="Train on the phantom instead, for `export`.")] = False,
-    method: Annotated[str, typer.Option(help="attention, tip-attention or no-attention.")] = "attention",
+    method: Annotated[
+        str | None,
+        typer.Option(
+            help="duration, motion, keypoints, attention, combined, tip-attention or no-attention. By default, the"
+            " first of the first five that passes the test over surgeons and that no other clearly beats."
+        ),
+    ] = None,
+    unproven: Annotated[
+        bool, typer.Option("--unproven", help="For research: keep a model that does not pass, and label its scores.")
+    ] = False,
     columns: Columns = None,
     models: Trackers = None,
     cache: Cache = CACHE,
@@ -110,7 +119,7 @@ def skill(
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """Train the attention network and the TCN on rated videos, into a bundle for the monitor."""
+    """Make a bundle for the monitor from rated videos, if a model beats chance on held-out surgeons."""
     need_eval_extra()
     from ..configs import load_settings, load_site_settings
     from ..stream import InputError
@@ -128,14 +137,12 @@ def skill(
         cohort = _read(manifest, columns, settings, progress)
         from ..eval.study.deploy import train_bundle
 
+        trackers = models or ["default"]
         with checked_export():
-            deployed = train_bundle(cohort, out, method, models or ["default"], settings, cache, device, progress)
-    withheld = deployed.models.withheld
+            deployed = train_bundle(cohort, out, method, trackers, settings, cache, device, progress, unproven)
     if as_json:
-        results = [result.record() for result in deployed.results]
-        print_json({"bundle": str(out), "withheld": withheld, "results": results, "scores": deployed.scores})
-    hidden = (f"Never shown: {why}." for why in withheld.values())
-    messages().print(deployed.note, *hidden, f"Use it with --model {out}", sep="\n", soft_wrap=True)
+        print_json({"bundle": str(out), **deployed.record()})
+    messages().print(*deployed.account(), f"Use it with --model {out}", sep="\n", soft_wrap=True)
 
 
 def _read(manifest: Path, columns: list[str] | None, settings: Settings, progress: Progress) -> Cohort:

@@ -12,8 +12,11 @@ import numpy as np
 import torch
 from pydantic import JsonValue
 from safetensors.torch import load_model, save_model
+from torch import nn
 
+from ..models.attention import AttentionNetwork
 from ..models.skill import SkillNetworks
+from ..models.tcn import Tcn
 from ..models.tracker import Tracker
 from ..stream import InputError
 from ..stream.bundle import Bundle, Networks, open_bundle
@@ -96,7 +99,7 @@ def _export_tracker(run: Run, draft: Path, pictures: np.ndarray) -> Manifest:
 
 def export_skill(
     out: Path,
-    skill: SkillNetworks,
+    skill: nn.Module,
     models: SkillModels,
     data: list[TrainingData],
     holder: Bundle,
@@ -104,16 +107,22 @@ def export_skill(
     velocities: list[np.ndarray],
     validation: dict[str, JsonValue],
 ) -> Manifest:
-    """`holder` gives the tracker. The graphs are checked on `clips` of pictures and on `velocities`."""
-    encoder, clip = skill.eval().attention.encoder, torch.from_numpy(clips[0])
-    with torch.no_grad():
-        window = encoder(clip)[0][None].contiguous()
+    """`skill` holds those of `attention` and `tcn` that `models` has, and `holder` gives the tracker.
+
+    The graphs are checked on `clips` of pictures and on `velocities`.
+    """
+    networks = dict(skill.eval().named_children())
     with _drafting(out) as draft:
-        save_model(skill, str(draft / SKILL_WEIGHTS))
-        write_graph(encoder, clip[:2], draft / ENCODER_GRAPH, free_axes=(0,))
-        write_graph(HeadGraph(skill.attention.head), window, draft / HEAD_GRAPH)
-        if skill.tcn:
-            write_graph(TcnGraph(skill.tcn), torch.from_numpy(velocities[0][None]), draft / TCN_GRAPH, free_axes=(1,))
+        if networks:
+            save_model(skill, str(draft / SKILL_WEIGHTS))
+        if isinstance(attention := networks.get("attention"), AttentionNetwork):
+            clip = torch.from_numpy(clips[0])
+            with torch.no_grad():
+                window = attention.encoder(clip)[0][None].contiguous()
+            write_graph(attention.encoder, clip[:2], draft / ENCODER_GRAPH, free_axes=(0,))
+            write_graph(HeadGraph(attention.head), window, draft / HEAD_GRAPH)
+        if isinstance(tcn := networks.get("tcn"), Tcn):
+            write_graph(TcnGraph(tcn), torch.from_numpy(velocities[0][None]), draft / TCN_GRAPH, free_axes=(1,))
 
         # The scores were validated with this very tracker, so the bundle gets its own copy of it.
         for name in holder.files.keys() & {TRACKER_GRAPH, HALF_GRAPHS[TRACKER_GRAPH], TRACKER_WEIGHTS}:
@@ -121,8 +130,8 @@ def export_skill(
         fields = {"tracker": holder.tracker, "skill": models, "training_data": holder.tracker_data + data}
         manifest = _checked(
             draft,
-            ENCODER_GRAPH,
-            lambda networks, limits: check_skill(skill, networks, clips, velocities, limits),
+            ENCODER_GRAPH if models.attention else None,
+            lambda loaded, limits: check_skill(skill, loaded, clips, velocities, limits),
             fields,
         )
         manifest.validation.update(validation)
@@ -130,11 +139,13 @@ def export_skill(
     return manifest
 
 
-def _checked(draft: Path, graph: str, check: Check, fields: Mapping[str, object]) -> Manifest:
+def _checked(draft: Path, graph: str | None, check: Check, fields: Mapping[str, object]) -> Manifest:
     """Checks the draft as the monitor would run it, and adds `graph` in half precision if that passes too."""
     _seal(draft, fields)
     networks = Networks(open_bundle(draft), "cpu")
     validation: dict[str, JsonValue] = {"export": {**check(networks, LIMITS)}}
+    if graph is None:
+        return _seal(draft, {**fields, "validation": validation})
     write_half(draft / graph, half := draft / HALF_GRAPHS[graph])
     if Networks(networks.bundle, "auto").is_on_gpu:
         session = open_session(half, CUDA)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 import torch
+from torch import nn
 
-from ..models.skill import EXPERT, SkillNetworks
+from ..models.skill import EXPERT
 from ..models.tracker import Tracker
 from ..stream.bundle import Networks
 
@@ -46,22 +47,22 @@ def check_tracker(
 
 @torch.no_grad()
 def check_skill(
-    skill: SkillNetworks,
+    skill: nn.Module,
     networks: Networks,
     clips: np.ndarray,
     velocities: Iterable[np.ndarray],
     limits: dict[str, float] = LIMITS,
 ) -> dict[str, float]:
+    """`skill` holds `attention` if there are clips, and `tcn` if there are velocities."""
     errors: dict[str, list[float]] = {"attention_probability": [], "map_probability": [], "keypoints_probability": []}
     for clip in clips:
-        wanted = skill.attention(torch.from_numpy(clip[None]))
+        wanted = skill.get_submodule("attention")(torch.from_numpy(clip[None]))
         expert, spatial, _ = networks.attend(np.stack([networks.encode(picture)[0] for picture in clip]))
         errors["attention_probability"].append(abs(wanted.logits[0].softmax(0)[EXPERT].item() - expert))
         errors["map_probability"].append(np.abs(wanted.spatial[0].numpy() - spatial).max())
     for index, whole in enumerate(velocities):
-        assert skill.tcn
         # The graph must take any length.
         part = whole[: len(whole) // (index + 1)]
-        wanted_expert = skill.tcn(torch.from_numpy(part[None]))[0].softmax(0)[EXPERT].item()
+        wanted_expert = skill.get_submodule("tcn")(torch.from_numpy(part[None]))[0].softmax(0)[EXPERT].item()
         errors["keypoints_probability"].append(abs(wanted_expert - networks.rate_motion(part)))
     return _passed(errors, limits)

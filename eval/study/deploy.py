@@ -1,32 +1,32 @@
-"""From rated videos to a bundle: cross-validate, calibrate on what was held out, then train on all of them."""
+"""From rated videos to a bundle: cross-validate, test over surgeons, choose a method, then train it on all of them."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rich.progress import Progress
+from torch import nn
 
 from ...configs import Settings
 from ...export.bundle import export_skill
-from ...models.skill import EXPERT, SkillNetworks
-from ...models.tcn import Tcn
 from ...stream import InputError
 from ...stream.bundle import Device
-from ...stream.bundle.manifest import Calibration, ModelName, SkillModels, TrainingData
-from ...stream.engine.scoring import MODEL_NAMES
+from ...stream.bundle.manifest import Manifest, SkillModels, TimedModel, TrainingData
+from ...stream.engine.scoring import NETWORK_KEYS
+from ...stream.engine.timed_scoring import MIN_SHARE_WITH_EYE
 from ...stream.files import check_replaceable
 from ..archive.cohort import Cohort
+from .bundling.choice import VIDEO_NETWORKS, candidates_for
+from .bundling.final_models import FinalModel, train_on_all
+from .bundling.gate import surgeons_lacking, why_too_few
+from .bundling.verdict import UNPROVEN_REMEDY, Verdict, figure_text, judge, key_of, members_of
 from .familiarity import learn_familiarity
-from .fits import Fit
-from .folds import SURGEON
-from .methods import METHODS, YARDSTICKS, Attention, Keypoints, Method
+from .inputs.source import load
+from .methods import COMBINED, YARDSTICKS, Attention, Keypoints, Motion
 from .methods.keypoints import velocities_of
-from .methods.method import Rated, Video
 from .questions import Question, questions_of
-from .statistics.calibration import calibrate
 from .study import Result, cross_validate
 from .supplies import Supplies
 
@@ -40,141 +40,168 @@ TERMS = "Rated videos supplied by the user"
 @dataclass(frozen=True)
 class Deployed:
     results: list[Result]
-    models: SkillModels
-    note: str
+    verdict: Verdict
+    manifest: Manifest
     scores: list[dict[str, Any]]  # what the bundle gives each video that it learnt from
+
+    def record(self) -> dict[str, Any]:
+        return {
+            **_study_record(self.verdict, self.results),
+            "notice": self.manifest.notice,
+            "withheld": self.verdict.withheld,
+            "scores": self.scores,
+        }
+
+    def account(self) -> list[str]:
+        """What was chosen and why, in lines for a person."""
+        verdict = self.verdict
+        figures = (f"{one.method} {figure_text(one, verdict.tests.get(one.method))}" for one in self.results)
+        lines = [
+            f"Held-out AUC: {', '.join(figures)}.",
+            f"The method is {verdict.choice.method}: {verdict.choice.why}.",
+            *(f"Never shown: {why}." for why in verdict.withheld.values()),
+            verdict.note,
+        ]
+        if verdict.why_unproven:
+            lines.append(f'Every score will be labelled "{self.manifest.notice}": {verdict.why_unproven}.')
+        return lines
 
 
 def train_bundle(
     cohort: Cohort,
     out: Path,
-    method: str,
+    method: str | None,
     trackers: Sequence[str],
     settings: Settings,
     cache: Path,
     device: Device,
     progress: Progress,
+    keeps_unproven: bool = False,
 ) -> Deployed:
+    """Without a `method`, the bundle gets the simplest that passes and that no other clearly beats."""
     check_replaceable(out, only_new=True)
-    if not issubclass(METHODS.get(method, Method), Attention):
-        raise InputError(f"--method {method}: expected attention, tip-attention or no-attention")
-    question = _leading_question(cohort, settings)
-    supplies = Supplies(cohort, settings, trackers, True, cache, device, for_monitor=True)
-    results = cross_validate([question], [method, "keypoints", *YARDSTICKS], supplies, progress)
-    by_model: dict[ModelName, Result] = {"attention": results[0], "keypoints": results[1]}
-    trained: dict[ModelName, tuple[Method, list[Video]]] = {
-        name: _trained_on_all(one, supplies, progress) for name, one in by_model.items() if _is_trainable(one)
-    }
-    if "attention" not in trained:
-        why = results[0].withheld or "one class has no video that holds a whole clip"
-        raise InputError(f"{cohort.manifest}: {method} cannot be trained: {why}")
-    attention, videos = trained["attention"]
-    assert isinstance(attention, Attention)
-    scorable = [at for at, video in enumerate(videos) if not attention.why_unscored(video)]
-    groups = [question.samples[at].surgeon_key or question.samples[at].content for at in scorable]
-    learn_familiarity(attention.network.encoder, [attention.appearances(videos[at]) for at in scorable], groups)
-
-    models = SkillModels(
-        attention=attention.shape,
-        tcn=settings.tcn if "keypoints" in trained else None,
-        cutoff_hz=settings.measures.cutoff_hz,
-        simulated=False,
-        calibration={name: _calibration(by_model[name]) for name in trained},
-        withheld={name: why for name, result in by_model.items() if (why := _why_hidden(name, result))},
-        needs_tips=1 - len(results[1].unscored) / len(videos) >= USUALLY_TRACKED,
-    )
-    scores = [{"video": sample.name, "attention": None, "keypoints": None} for sample in question.samples]
-    for name in trained.keys() - models.withheld.keys():
-        fitted, own = trained[name]
-        for row, video, probabilities in zip(scores, own, fitted.predict_proba(own), strict=True):
-            row[name] = None if fitted.why_unscored(video) else models.calibrated(name, probabilities[EXPERT])
-
-    networks, velocities = SkillNetworks(attention.shape, None), []
-    networks.attention = attention.network
-    if "keypoints" in trained:
-        keypoints, own = trained["keypoints"]
-        assert isinstance(keypoints, Keypoints) and isinstance(keypoints.network_, Tcn)
-        networks.tcn = keypoints.network_
-        velocities = [velocities_of(video.tips) for video in own if not video.why_no_tips()][:EXPORT_SAMPLES]
-    progress.add_task("exporting and checking", total=None)
-    clips = np.stack([supplies.frames.first_pictures(question.samples[at]) for at in scorable[:EXPORT_SAMPLES]])
-    note = _note(question, by_model, results[-1])
-    validation: dict[str, Any] = {"study": {"note": note, "results": [result.record() for result in results]}}
-    export_skill(out, networks.cpu(), models, _data(question, settings), supplies.viewer, clips, velocities, validation)
-    return Deployed(results, models, note, scores)
-
-
-def _leading_question(cohort: Cohort, settings: Settings) -> Question:
+    candidates = candidates_for(method)
     question = questions_of(cohort, ["skill"], settings.study)[0][0]
+    testable = [name for name in candidates if not any(surgeons_lacking(question, name))]
+    if not (testable or keeps_unproven):
+        raise InputError(f"{cohort.manifest}: {why_too_few(question, candidates[0])}. {UNPROVEN_REMEDY}")
+    _check_enough_videos(cohort, question)
+
+    tried = candidates if keeps_unproven else testable
+    methods = list(dict.fromkeys([*(one for name in tried for one in (*members_of(name), name)), *YARDSTICKS]))
+    needs_frames = any(name in VIDEO_NETWORKS for name in methods)
+    supplies = Supplies(cohort, settings, trackers, needs_frames, cache, device, for_monitor=True)
+    results = dict(zip(methods, cross_validate([question], methods, supplies, progress), strict=True))
+    try:
+        verdict = judge(results, method, tried, testable, keeps_unproven)
+    except InputError as error:
+        raise InputError(f"{cohort.manifest}: {error}") from None
+
+    members = [member for shown in verdict.shown for member in members_of(shown)]
+    finals = {member: train_on_all(results[member], supplies, progress) for member in members}
+    models = _skill_models(verdict, finals, results["motion"], supplies)
+    study = _study_record(verdict, list(results.values()))
+    progress.add_task("exporting and checking", total=None)
+    manifest = _export(out, models, finals, question, supplies, {"study": study})
+    return Deployed(list(results.values()), verdict, manifest, _scores(question, verdict, finals, models))
+
+
+def _study_record(verdict: Verdict, results: Sequence[Result]) -> dict[str, Any]:
+    return {
+        "method": verdict.choice.method,
+        "why": verdict.choice.why,
+        "note": verdict.note,
+        "p": {name: test.p for name, test in verdict.tests.items()},
+        "results": [result.record() for result in results],
+    }
+
+
+def _check_enough_videos(cohort: Cohort, question: Question) -> None:
     novices, experts = np.bincount(question.labels)
     if min(novices, experts) < MIN_VIDEOS_A_CLASS:
         raise InputError(
             f"{cohort.manifest}: a bundle needs {MIN_VIDEOS_A_CLASS} videos each of experts and of novices,"
             f" and there are {experts} and {novices}"
         )
-    if cohort.names_surgeons and question.folds.kind != SURGEON:
-        raise InputError(
-            f"{cohort.manifest}: a bundle needs two surgeons each among experts and novices;"
-            " with one, it would learn to recognise that person"
+
+
+def _skill_models(
+    verdict: Verdict, finals: Mapping[str, FinalModel], motion: Result, supplies: Supplies
+) -> SkillModels:
+    samples, settings = motion.question.samples, supplies.settings
+    attention = next((one.method.shape for one in finals.values() if isinstance(one.method, Attention)), None)
+    timed = None
+    if (method := verdict.choice.method) in ("duration", "motion", COMBINED):
+        timed = TimedModel(
+            method=method,
+            regression=finals["duration" if method == "duration" else "motion"].regression(),
+            needs_eye=_mostly_show_an_eye(motion.question, supplies),
+            needs_marks=all(sample.is_marked for sample in samples),
         )
-    return question
+    durations_s = [round(sample.duration_s, 3) for sample in samples]
+    return SkillModels(
+        attention=attention,
+        tcn=settings.tcn if "keypoints" in finals else None,
+        cutoff_hz=settings.measures.cutoff_hz,
+        simulated=False,
+        calibration={key_of(name): calibration for name, calibration in verdict.shown.items()},
+        withheld=verdict.withheld,
+        needs_tips=1 - len(motion.unscored) / len(samples) >= USUALLY_TRACKED,
+        proven=verdict.why_unproven is None,
+        timed=timed,
+        # A video network alone has its own limits: a whole clip, and pictures like those that it learnt from.
+        rated_durations_s=None if attention and not timed else (min(durations_s), max(durations_s)),
+    )
 
 
-def _is_trainable(result: Result) -> bool:
-    return not result.withheld and len(set(np.delete(result.question.labels, list(result.unscored)))) == 2
+def _mostly_show_an_eye(question: Question, supplies: Supplies) -> bool:
+    """The tracker gives tips only where it sees an eye."""
+    videos = supplies.videos(Motion, question.samples, supplies.tips_for(Motion, [], False))
+    places = (load(video.tips, "places")[0] for video in videos if video.tips)
+    shares_with_tips = [np.isfinite(one).any(axis=(1, 2)).mean() for one in places]
+    return bool(np.median(shares_with_tips) >= MIN_SHARE_WITH_EYE)
 
 
-def _trained_on_all(result: Result, supplies: Supplies, progress: Progress) -> tuple[Method, list[Video]]:
-    """With the choice that most validation folds made."""
-    question, kind, settings = result.question, METHODS[result.method], supplies.settings
-    chosen = Counter({value: count for (name, value), count in result.chosen().items() if name == "appearance"})
-    if chosen[True] > chosen[False]:
-        settings = settings.model_copy(update={"study": settings.study.model_copy(update={"appearance": "always"})})
-    videos = supplies.videos(kind, question.samples, supplies.tips_for(kind, [], False))
-    method = kind(settings, len(question.classes), settings.study.seed, supplies.bench)
-    task = progress.add_task(f"{result.method}, on all videos", total=1)
-    fit = Fit(method, Rated(videos, question.labels), None, [], supplies.cache)
-    return fit.train(lambda share: progress.update(task, completed=share)), videos
+def _export(
+    out: Path,
+    models: SkillModels,
+    finals: Mapping[str, FinalModel],
+    question: Question,
+    supplies: Supplies,
+    validation: dict[str, Any],
+) -> Manifest:
+    networks, clips, velocities = nn.ModuleDict(), np.empty(0), []
+    for final in finals.values():
+        samples = [question.samples[at] for at in final.scorable]
+        videos = [final.videos[at] for at in final.scorable]
+        if isinstance(final.method, Attention):
+            groups = [sample.surgeon_key or sample.content for sample in samples]
+            learn_familiarity(final.method.network.encoder, list(map(final.method.appearances, videos)), groups)
+            networks["attention"] = final.method.network
+            clips = np.stack([supplies.frames.first_pictures(sample) for sample in samples[:EXPORT_SAMPLES]])
+        elif isinstance(final.method, Keypoints):
+            networks["tcn"] = final.method.network_
+            velocities = [velocities_of(video.tips) for video in videos[:EXPORT_SAMPLES]]
+    data = _data(question, supplies.settings, has_encoder=models.attention is not None)
+    return export_skill(out, networks.cpu(), models, data, supplies.viewer, clips, velocities, validation)
 
 
-def _calibration(result: Result) -> Calibration:
-    """On each single model's held-out scores, since the bundle is one model and the mean of several is milder."""
-    labels, scored = result.question.labels, []
-    for split, fits in zip(result.question.folds.splits, result.fits, strict=True):
-        for fit in fits:
-            pairs = zip(split.test.tolist(), fit.probabilities()[:, EXPERT], strict=True)
-            scored += [(at, score) for at, score in pairs if at not in result.unscored]
-    indices, scores = map(np.array, zip(*scored, strict=True))
-    return calibrate(labels[indices], scores, np.bincount(labels[np.unique(indices)]))
+def _scores(
+    question: Question, verdict: Verdict, finals: Mapping[str, FinalModel], models: SkillModels
+) -> list[dict[str, Any]]:
+    rows = [{"video": sample.name, **dict.fromkeys(NETWORK_KEYS)} for sample in question.samples]
+    for method in verdict.shown:
+        scores = np.mean([finals[member].scores() for member in members_of(method)], 0)
+        for row, score in zip(rows, scores.tolist(), strict=True):
+            row[key_of(method)] = None if np.isnan(score) else models.calibrated(key_of(method), score)
+    return rows
 
 
-def _why_hidden(name: ModelName, result: Result) -> str | None:
-    model = f"the {MODEL_NAMES[name]} model"
-    if not (result.figures and _is_trainable(result)):
-        return f"{model} was not trained, as too few of the rated videos had a path"
-    if result.figures.auc_ci[0] <= 0.5:
-        return f"{model} may be no better than chance: its AUC is {result.figures.auc_text}"
-    if _calibration(result).slope <= 0:
-        return f"{model}'s held-out scores could not be calibrated"
-    return None
-
-
-def _note(question: Question, by_model: dict[ModelName, Result], duration: Result) -> str:
-    """Shown with every score."""
-    named = {**{MODEL_NAMES[name]: result for name, result in by_model.items()}, "duration alone": duration}
-    aucs = ", ".join(f"{name} {result.figures.auc_text}" for name, result in named.items() if result.figures)
-    videos, surgeons = len(question.samples), len(set(question.surgeons))
-    if question.folds.kind != SURGEON:
-        how, caveat = f"{videos} held-out videos", " Surgeons were not held out, so a new one may fare worse."
-    else:
-        how = f"{videos} videos of {surgeons} held-out surgeons"
-        caveat = " So few surgeons make the intervals too narrow." * (duration.record()["bootstrap_by"] != "surgeon")
-    return f"Calibrated for equal numbers of experts and novices. AUC on {how}: {aucs}.{caveat}"
-
-
-def _data(question: Question, settings: Settings) -> list[TrainingData]:
+def _data(question: Question, settings: Settings, has_encoder: bool) -> list[TrainingData]:
     """By content, since a file's name may be a patient's."""
     videos = sorted({part.content or "" for sample in question.samples for part in sample.footage.parts})
-    source = "a folder" if Path(settings.study.pretrained).is_dir() else settings.study.pretrained
-    pretrained = TrainingData(terms=f"The encoder starts from the weights of {source}", videos=[])
-    return [TrainingData(terms=TERMS, videos=videos), *[pretrained] * bool(settings.study.pretrained)]
+    data = [TrainingData(terms=TERMS, videos=videos)]
+    if has_encoder and settings.study.pretrained:
+        source = "a folder" if Path(settings.study.pretrained).is_dir() else settings.study.pretrained
+        data.append(TrainingData(terms=f"The encoder starts from the weights of {source}", videos=[]))
+    return data

@@ -48,7 +48,8 @@ def study(rig: Rig) -> Iterator[Row]:
     yield rig.rhexis("evaluate", *common).row("evaluate", given)
     classical = "bow", "aug-bow", "dft-dct", "smt", "entropy"
     yield rig.rhexis("evaluate", *common, "--method", *classical).row("evaluate, the five baselines", "the same")
-    yield rig.rhexis("train", "skill", *common, "--out", "rated").row("train skill", "the same, evaluated")
+    network = "--method", "attention", "--unproven"
+    yield rig.rhexis("train", "skill", *common, *network, "--out", "rated").row("train skill", "the same, evaluated")
     yield rig.rhexis("phantom", "phantom.mp4").row("phantom", "480p")
     yield rig.rhexis("validate", "--cases", 2, "--device", rig.device).row("validate", "2 cases")
     yield rig.rhexis("doctor", "--device", rig.device).row("doctor", "")
