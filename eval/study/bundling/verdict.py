@@ -1,5 +1,6 @@
 """From a study's results to what a bundle may show, or to why there can be no bundle."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -92,12 +93,17 @@ def figure_text(result: Result, test: PermutationTest | None) -> str:
 
 def _why_untrainable(results: Mapping[str, Result], method: str) -> str | None:
     members = [results[member] for member in members_of(method)]
-    if withheld := next((one.withheld for one in (*members, results[method]) if one.withheld), None):
-        return withheld
-    unscored = {at: why for member in members for at, why in member.unscored.items()}
-    if len(set(np.delete(members[0].question.labels, list(unscored)))) < 2:
-        return f"one class has no video that it can score, because {next(iter(unscored.values()))}"
-    return None
+    question = results[method].question
+    # The videos' own faults come first, since they are why a fold's model learns nothing.
+    faults = {}
+    for member in members:
+        for split, (fit, *_) in zip(question.folds.splits, member.fits, strict=True):
+            reasons = zip(split.test.tolist(), map(fit.method.why_unscored, fit.test), strict=True)
+            faults |= {at: why for at, why in reasons if why}
+    if len(set(np.delete(question.labels, list(faults)))) < 2:
+        commonest = Counter(faults.values()).most_common(1)[0][0]
+        return f"one class has no video that it can score, because {commonest}"
+    return next((one.withheld for one in (*members, results[method]) if one.withheld), None)
 
 
 def _why_unproven(results: Mapping[str, Result], tests: Mapping[str, PermutationTest], simplest: str) -> str:
