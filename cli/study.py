@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from .options import Columns, Config, Device, Json, Scheduler, messages, print_json, progress_bars, split_commas
+from .options import (
+    Columns,
+    Config,
+    Device,
+    Encoding,
+    Json,
+    Scheduler,
+    messages,
+    print_json,
+    progress_bars,
+    split_commas,
+)
 from .training import checked_export, need_eval_extra
 
 if TYPE_CHECKING:
@@ -55,6 +66,7 @@ def evaluate(
         list[str] | None, typer.Option("--target", help="skill, cf, rf or rating; repeatable. By default, all it has.")
     ] = None,
     columns: Columns = None,
+    encoding: Encoding = None,
     models: Trackers = None,
     cache: Cache = CACHE,
     config: Config = "default",
@@ -70,7 +82,7 @@ def evaluate(
 
     settings = load_site_settings(config)
     with progress_bars() as progress, cluster(scheduler) as workers:
-        cohort = _read(manifest, columns, settings, progress)
+        cohort = _read(manifest, columns, encoding, settings, progress)
         # Only now, since they take seconds to load, and a manifest's faults need not wait for that.
         from ..eval.study.methods import METHODS, YARDSTICKS
         from ..eval.study.questions import questions_of
@@ -113,6 +125,7 @@ def skill(
         bool, typer.Option("--unproven", help="For research: keep a model that does not pass, and label its scores.")
     ] = False,
     columns: Columns = None,
+    encoding: Encoding = None,
     models: Trackers = None,
     cache: Cache = CACHE,
     config: Config = "default",
@@ -134,7 +147,7 @@ def skill(
             train_skill(out, load_settings(config), training_device(device), progress)
             return
         settings = load_site_settings(config)
-        cohort = _read(manifest, columns, settings, progress)
+        cohort = _read(manifest, columns, encoding, settings, progress)
         from ..eval.study.deploy import train_bundle
 
         trackers = models or ["default"]
@@ -145,9 +158,11 @@ def skill(
     messages().print(*deployed.account(), f"Use it with --model {out}", sep="\n", soft_wrap=True)
 
 
-def _read(manifest: Path, columns: list[str] | None, settings: Settings, progress: Progress) -> Cohort:
+def _read(
+    manifest: Path, columns: list[str] | None, encoding: str | None, settings: Settings, progress: Progress
+) -> Cohort:
     from ..eval.archive.cohort import read_cohort
 
     return read_cohort(
-        manifest, columns or (), settings.picture, lambda ones: progress.track(ones, description="checks")
+        manifest, columns or (), settings.picture, lambda ones: progress.track(ones, description="checks"), encoding
     )

@@ -105,8 +105,10 @@ def short_clip():
 
 @pytest.fixture(scope="session")
 def reel():
+    """It plays forwards and then backwards, so that there is no cut where it begins again."""
     phantom = Phantom(7, (320, 240))
-    return make_reel(map(phantom.render, phantom.times(30)[30:450]), 30)
+    pictures = [phantom.render(time_s) for time_s in phantom.times(30)[30:240]]
+    return make_reel(pictures + pictures[::-1], 30)
 
 
 @pytest.fixture

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...stream import Case, InputError
+from ...stream.case.missing_footage import VIDEO_CUT_SHORT
 from ...stream.case.provenance import provenance_of
 from ...stream.case.reader import read_case, read_header
 from ...stream.case.record import COMPLETE, Header
+from ...stream.engine.marks import name_key
 from ...stream.engine.scoring import MODEL_NAMES, NETWORK_KEYS
 from ...stream.engine.summary import CAPSULORHEXIS, UNFINISHED, Segment, is_shared
 from ...stream.video.identity import same_video, short_id
@@ -58,7 +60,7 @@ class Attempt:
 
     @property
     def surgeon_key(self) -> str:
-        return (self.segment["surgeon"] or "").casefold()
+        return name_key(self.segment["surgeon"])
 
     @property
     def order(self) -> tuple[str, str, str, float]:
@@ -127,7 +129,9 @@ def attempts_of(case: Case, header: Header, folder: Path) -> list[Attempt]:
     )
     attempts = []
     for segment in case["segments"]:
-        if segment["kind"] != CAPSULORHEXIS:
+        if segment["withheld"] == VIDEO_CUT_SHORT:
+            doubt = "its video file is cut short"
+        elif segment["kind"] != CAPSULORHEXIS:
             doubt = "its end was never marked" if segment["kind"] == UNFINISHED else "a whole recording, not yet marked"
         elif not segment["marked"] and (is_live or case["ended"] != COMPLETE):
             doubt = "a live case, not yet marked" if is_live else "its analysis stopped before the video's end"

@@ -12,6 +12,7 @@ import numpy as np
 from ...stream.case.reader import reading
 from ...stream.case.tables import read_clips, read_track
 from ...stream.engine import motion
+from ...stream.engine.flaws import inspect_footage
 from ...stream.engine.measures import measured_stretches
 from ...stream.engine.scoring import Clip, clips_within
 from ...stream.engine.track import Track
@@ -44,6 +45,8 @@ class Course:
             track, clips = read_track(folder, start_s, end_s), clips_within(read_clips(folder), start_s, end_s)
         # Within `combined`, the attention network was not tested alone, and its clips are not shown.
         is_shown = (attempt.segment["skill"] or {}).get("attention") is not None
+        # A freeze is no pause of the surgeon's.
+        track = inspect_footage(track, attempt.header.measures.limbus_mm).track
         scored = [clip for clip in clips if clip.expert is not None and is_shown]
         return cls(attempt, track, measured_stretches(track, attempt.header.measures), scored)
 

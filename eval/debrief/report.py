@@ -12,7 +12,7 @@ from ...configs import PictureSettings
 from ...stream import InputError
 from ...stream.case.footage import Footage
 from ...stream.case.reader import read_header
-from ...stream.case.record import COMPLETE, CUT_OFF, STOPPED
+from ...stream.case.record import COMPLETE, CUT_OFF, CUT_SHORT, STOPPED
 from ...stream.case.remarking import scored_case
 from ...stream.display.score_labels import gives_probabilities, validation_note
 from ...stream.engine.summary import LONGEST_SEGMENT_S
@@ -28,7 +28,12 @@ from .stills import PATH_COLOURS, moment_picture, path_picture
 
 TRACK_COLUMNS = "segment", "time_s", "x_mm", "y_mm", "speed_mm_s"
 # Any other ending is an error's text, which names the file.
-_ENDINGS = {COMPLETE: None, STOPPED: None, CUT_OFF: "This case was cut off, as by a crash or a power cut."}
+_ENDINGS = {
+    COMPLETE: None,
+    STOPPED: None,
+    CUT_OFF: "This case was cut off, as by a crash or a power cut.",
+    CUT_SHORT: "A video file of this case is cut short, as by a copy that broke off. Copy it and analyse it again.",
+}
 
 
 class Written(TypedDict):
@@ -84,7 +89,7 @@ class Debrief:
             track_rows = [row for course in courses.values() for row in _track_rows(course, attempts)]
             drafts[track].write_bytes(table_bytes(track_rows, TRACK_COLUMNS))
             if footage and video in drafts:
-                total_s = sum(one.segment["measures"]["duration_s"] for one in short)
+                total_s = sum(one.segment["end_s"] - one.segment["start_s"] for one in short)
                 task = progress.add_task("overlay video", total=total_s)
                 has_video = write_overlay(
                     drafts[video], list(courses.values()), footage, lambda s: progress.update(task, completed=s)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...stream import InputError
 from ...stream.bundle.manifest import UNPROVEN_NOTICE
-from ...stream.engine.marks import tidy_name
+from ...stream.engine.marks import name_key
 from ...stream.files import writing_outputs
 from ..archive.sheet import table_bytes
 from .attempts import COLUMNS, MEASURES, SCORES, Attempt, Gathered
@@ -28,11 +28,7 @@ def write_trend(gathered: Gathered, surgeon: str | None, reference: Sequence[Att
     if not by_surgeon:
         reasons = "; ".join(f"{count}: {reason}" for reason, count in left_out.items()) or "no frame was analysed"
         raise InputError(f"no case holds a capsulorhexis ({reasons}). `rhexis mark` marks stored cases")
-    keys = (
-        sorted(by_surgeon, key=lambda key: (not key, key))
-        if surgeon is None
-        else [(tidy_name(surgeon) or "").casefold()]
-    )
+    keys = sorted(by_surgeon, key=lambda key: (not key, key)) if surgeon is None else [name_key(surgeon)]
     if keys[0] not in by_surgeon:
         names = ", ".join(sorted(filter(None, (group[0].segment["surgeon"] for group in by_surgeon.values()))))
         raise InputError(f"--surgeon {surgeon}: no case has this surgeon. Found: {names or 'none that is named'}")

@@ -15,9 +15,12 @@ from ..engine.marks import Marks
 from ..engine.summary import Segment, summarise
 from ..errors import InputError
 from ..versioned import read_json, read_record, read_versioned
+from .earlier_scores import with_notice
 from .missing_footage import withhold_if_cut
 from .record import (
+    COMPLETE,
     CUT_OFF,
+    CUT_SHORT,
     DROPS,
     FORMAT_VERSION,
     FRAMES,
@@ -68,8 +71,12 @@ def reading(folder: Path) -> Iterator[None]:
 def open_case(folder: str | Path) -> Case:
     """A stored case. One that was cut off is summarised from what it had stored, without a skill score."""
     folder = Path(folder)
+    return read_case(folder, read_header(folder))
+
+
+def read_case(folder: Path, header: Header) -> Case:
+    """As `open_case`, for a caller that has already read the header."""
     with reading(folder):
-        header = read_header(folder)
         if not (folder / SUMMARY).exists():
             return summarise_folder(folder, header, read_marks(folder), summary.CUT_OFF)
         case: Any = read_json(folder / SUMMARY)
@@ -77,6 +84,7 @@ def open_case(folder: str | Path) -> Case:
         unmarked = {"marked": False, "surgeon": None, "date": None}  # as every segment of format 1 is
         return case | {
             "folder": str(folder),
+            "model": case["model"] | {"notice": header.model.notice},
             "segments": [segment | unmarked | segment for segment in case["segments"]],
         }
 
@@ -88,6 +96,7 @@ def summarise_folder(
     networks: Networks | str,
     known: Sequence[Segment] = (),
     end_s: float | None = None,
+    ended: str = COMPLETE,
 ) -> Case:
     """Every stored number comes through here, from the files, so live, replay and batch cannot differ.
 
@@ -97,7 +106,9 @@ def summarise_folder(
     end_s, track = end_s or track_end_s(folder), partial(read_track, folder)
     case = bare_case(folder, header, FrameCounts(captured=analysed + dropped, analysed=analysed, dropped=dropped))
     if end_s is not None:
-        segments = summarise(track, read_clips(folder), marks, end_s, header.measures, networks, known)
+        # Where only a file was cut short, the segments that this touches are known, and are withheld below.
+        how = {"is_live": not header.parts, "is_complete": ended in (COMPLETE, CUT_SHORT)}
+        segments = summarise(track, read_clips(folder), marks, end_s, header.measures, networks, known, **how)
         case["segments"] = [withhold_if_cut(segment, header.parts) for segment in segments]
     return case
 
@@ -119,7 +130,7 @@ def bare_case(folder: Path | None, header: Header, frames: FrameCounts) -> Case:
 
 def read_header(folder: Path) -> Header:
     with reading(folder):
-        return read_versioned(folder / HEADER, Header, FORMAT_VERSION)
+        return with_notice(read_versioned(folder / HEADER, Header, FORMAT_VERSION), folder)
 
 
 def read_marks(folder: Path) -> Marks:

@@ -74,7 +74,8 @@ def scored_case(folder: Path, model: str | Path | None = None, marks: Marks | No
     if marks is None and len(known) == len(case["segments"]):
         return case
     with reading(folder):
-        again = summarise_folder(folder, header, marks or read_marks(folder), _networks(header, model), known)
+        networks = _networks(header, model)
+        again = summarise_folder(folder, header, marks or read_marks(folder), networks, known, ended=case["ended"])
     case["segments"] = again["segments"]
     return case
 

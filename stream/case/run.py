@@ -69,7 +69,7 @@ class CaseRun:
     def _store_clip(self, window: Window) -> None:
         self.writer.add_clip(score_window(self._networks, window).clip)
 
-    def _summary(self, marks: Marks) -> Case:
+    def _summary(self, marks: Marks, ended: str = COMPLETE) -> Case:
         writer = self.writer
         writer.save()
         if not (writer.folder and is_case(writer.folder)):
@@ -79,7 +79,7 @@ class CaseRun:
             return bare_case(None, writer.header, counts)
         # What could not be saved must count as missing, or the case would pass for a short one.
         end_s = writer.last[1] if writer.fault and writer.last else None
-        case = summarise_folder(writer.folder, writer.header, marks, self._networks, self._known, end_s)
+        case = summarise_folder(writer.folder, writer.header, marks, self._networks, self._known, end_s, ended)
         self._known = [] if writer.fault else case["segments"]
         return case
 
@@ -88,7 +88,7 @@ class CaseRun:
             ended = CUT_SHORT
         while self._clips:
             self._clips.popleft().result()
-        case = self._summary(marks)
+        case = self._summary(marks, ended)
         case["ended"], case["latency_ms"] = ended, latency_ms
         case["fps"] = round(self._added / (self._last_added - self._started), 2) if self._added else None
         # Any other ending is an error's text, which names the file.

@@ -34,15 +34,15 @@ class Engine:
 
     def __init__(self, networks: Networks, first_index: int = 0) -> None:
         """`first_index` is above 0 where it takes over a case, whose identities must not be given out again."""
-        skill = networks.bundle.manifest.skill
+        attention = networks.bundle.manifest.attention
         self._networks, self._finder = networks, TipFinder.of(networks)
         self._eye: Ellipse | None = None
         self._located: tuple[int, tuple[int, int]] | None = None
         self._to_locate: tuple[np.ndarray, tuple[int, int]] | None = None
         self._meter = AppearanceMeter()
         self._identities = Identities(first_index * MAX_TIPS + 1)
-        self._sampler = skill and Sampler(skill.attention)
-        self._window = skill and RollingWindow(skill.attention)
+        self._sampler = attention and Sampler(attention)
+        self._window = attention and RollingWindow(attention)
 
     def admit(self, index: int, time_s: float, size_wh: tuple[int, int], picture: Callable[[], np.ndarray]) -> Arrival:
         """The letterboxed `picture` is asked for only on a fixed grid of the source's time, to locate the eye."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...configs import MeasureSettings
 from ..bundle import Networks
+from .flaws import Inspection, Spoils, inspect_footage
 from .measures import decentration_mm, measured_stretches, missing_s, tracked_s, why_unmeasured
 from .motion import RATE_HZ, steps_mm
 from .scoring import FILLING, NO_SKILL_MODEL, Skill, score_window, uncalibrated_scores
@@ -41,6 +42,7 @@ class RunningMeasures:
         self._networks, self._settings = networks, settings
         self.start_s = self.counted_to_s = self.last_frame_s = start_s
         self._path_mm = self._tracked_s = self._missing_s = 0.0
+        self._inspection: Inspection | None = None
 
     def update(self, recent: Track, window: Window | None) -> Provisional:
         """`recent` reaches back MEMORY_S or more, and to before `counted_to_s`. `window` ends at its last frame."""
@@ -62,10 +64,15 @@ class RunningMeasures:
         span_s = settled_s - self.start_s
         fraction, missing = (self._tracked_s / span_s, self._missing_s / (now_s - self.start_s)) if span_s else (0, 0)
         unmeasured = why_unmeasured(recent, fraction, missing, self._settings) if span_s else None
+        inspection = self._inspect(recent)
+        if inspection.spoils >= Spoils.MOTION:
+            unmeasured = inspection.flaw
         lately_mm, lately_s = since(settled_s - SPEED_SPAN_S).tolist()
         working = stretches[-1].identity if stretches and stretches[-1].times_s[-1] >= settled_s else None
 
         skill, withheld, attention_map = self._rolling_score(recent, window)
+        if skill and inspection.flaw:
+            skill, withheld = None, inspection.flaw
         return Provisional(
             path_length_mm=None if unmeasured else self._path_mm,
             speed_mm_s=lately_mm / lately_s if working and lately_s > SPEED_SPAN_S / 2 else None,
@@ -77,6 +84,13 @@ class RunningMeasures:
             withheld=withheld,
             attention_map=attention_map if skill else None,
         )
+
+    def _inspect(self, recent: Track) -> Inspection:
+        """A cut or a long break spoils the span for good. Any other flaw counts for as long as it shows."""
+        if not self._inspection or self._inspection.spoils < Spoils.DURATION:
+            span_s = self.last_frame_s - self.start_s
+            self._inspection = inspect_footage(recent.since(self.start_s), self._settings.limbus_mm, span_s)
+        return self._inspection
 
     def _rolling_score(
         self, recent: Track, window: Window | None

@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from ...configs import MeasureSettings
 from ..bundle import Networks
+from .flaws import inspect_footage
 from .marks import Mark, Marks
 from .measures import Measures, measure
 from .scoring import Clip, Scored, Skill, clips_within, score_skill
@@ -71,6 +72,8 @@ def summarise(
             measures = measure(track, start_s, end_s, settings)
             if kind in _UNSCORED or isinstance(networks, str):
                 skill, withheld = None, _UNSCORED.get(kind, str(networks))
+            elif networks.bundle.manifest.skill and (flaw := inspect_footage(track, settings.limbus_mm).flaw):
+                skill, withheld = None, flaw
             else:
                 inside = clips_within(clips, start_s, end_s)
                 skill, withheld = _score(networks, track, inside, (start_s, end_s), measures, settings)

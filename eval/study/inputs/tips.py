@@ -84,6 +84,8 @@ class TrackedSource(TipSource):
             arrival = engine.admit(len(rows), shown.frame.time, source_wh, lambda picture=picture: picture)
             rows.append(np.array(engine.advance(arrival, engine.perceive(arrival, picture))[0].row()))
         track, settings = Track(np.array(rows)), self.measures
+        # A case stores its times to the microsecond. That can move a path's last sample, and a bundle's score with it.
+        track.times_s.round(6, out=track.times_s)
         tips = [track.column(f"tip{n + 1}_x") + 1j * track.column(f"tip{n + 1}_y") for n in range(MAX_TIPS)]
         where = {"times_s": track.times_s, "places": self._as_shares(np.column_stack(tips), source_wh)}
         measures = measure(track, sample.start_s, sample.end_s, settings)

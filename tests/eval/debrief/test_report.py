@@ -158,6 +158,15 @@ def test_a_stored_release_of_each_format_gets_a_report_and_a_trend(rhexis, root,
     assert rhexis.json("trend", folder)[0]["surgeons"]
 
 
+def test_a_surgeon_is_one_person_however_an_earlier_release_stored_the_accents(rhexis, store, tmp_path):
+    store("cases/a", (0, 3, "M\xfcller"))
+    store("cases/b", (0, 4, "Decomposed"))
+    for file in (tmp_path / "cases/b").glob("*.json"):
+        file.write_bytes(file.read_bytes().replace(b"Decomposed", b"Mu\\u0308ller"))
+    (written,) = rhexis.json("trend", "cases", "--surgeon", "MU\u0308LLER")
+    assert [one["cases"] for one in written["surgeons"]] == [2]
+
+
 def test_a_trend_orders_by_date_marks_a_change_of_bundle_and_says_what_it_left_out(page, rhexis, store, tmp_path):
     store("cases/c", (0, 3, SURGEON, "2026-01-01"), tracker="older")
     store("cases/b", (0, 4, SURGEON, "2026-01-02"))

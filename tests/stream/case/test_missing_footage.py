@@ -2,6 +2,7 @@
 
 import json
 from itertools import islice
+from pathlib import Path
 
 import av
 import pytest
@@ -51,6 +52,9 @@ def test_only_a_segment_that_ends_before_the_cut_has_numbers(cut, clip, tmp_path
     inside, across = mark_case(case["folder"], [{"end_s": 1}, {"start_s": 1, "end_s": 2.5}])["segments"]
     assert inside == analyze(clip, end_s=1)["segments"][0]
     assert_withheld(across)
+    gathered = gather([Path(case["folder"])])
+    assert [attempt.segment for attempt in gathered.attempts] == [inside]
+    assert gathered.left_out == ["its video file is cut short"]
 
 
 def test_marks_may_lie_in_the_missing_part(cut):

@@ -17,7 +17,10 @@ from rhexis.stream.engine.appearance import Appearance
 from rhexis.stream.engine.causal import Arrival, Engine
 from rhexis.stream.engine.flaws import Spoils, inspect_footage
 from rhexis.stream.engine.letterbox import letterbox
+from rhexis.stream.engine.marks import Marks
 from rhexis.stream.engine.measures import measure
+from rhexis.stream.engine.provisional import RunningMeasures
+from rhexis.stream.engine.summary import summarise
 from rhexis.stream.engine.track import COLUMNS, Track
 from rhexis.stream.video import read_frames
 
@@ -202,3 +205,19 @@ def test_a_track_of_an_earlier_format_has_no_appearance():
     track = read_track(Path(__file__).parents[1] / "case/format-3")
     assert track.rows.shape[1] == len(COLUMNS) and not np.isnan(track.column("limbus_x")).all()
     assert np.isnan(track.rows[:, -len(Appearance._fields) :]).all()
+
+
+def test_a_cut_ends_the_running_path_for_good(clean, track_of, demo_networks):
+    track = track_of(clean[:30] + clean[100:])
+    running = RunningMeasures(demo_networks, SETTINGS)
+    assert running.update(track.between(0, 1.4), None).path_length_mm > 0
+    for latest in track.between(0, 3), track.since(2):
+        figures = running.update(latest, None)
+        assert figures.path_length_mm is None and "seems to be cut at 0:01.5" in figures.unmeasured
+
+
+def test_even_a_short_freeze_withholds_the_scores(clean, track_of, demo_networks):
+    track = track_of(clean[:20] + [clean[19]] * 15 + clean[20:] + clean[-2::-1])
+    (segment,) = summarise(lambda *_: track, [], Marks(), len(track.rows) / FPS, SETTINGS, demo_networks)
+    assert segment["measures"]["path_length_mm"] and segment["skill"] is None
+    assert "the picture is frozen" in segment["withheld"]
