@@ -19,10 +19,19 @@ from .fits import Fit
 from .folds import SURGEON
 from .inputs.likeness import lookalikes
 from .inputs.source import load
-from .methods import COMBINED, MEMBERS, METHODS, NAMES, TipAttention
+from .methods import COMBINED, MEMBERS, METHODS, NAMES, Duration, TipAttention
 from .methods.method import Rated
 from .questions import Question
 from .statistics.figures import Figures, figures_of, resampled_by
+from .statistics.permutation import (
+    LEVEL,
+    HeldOut,
+    PermutationTest,
+    mean_scores,
+    permutation_tests,
+    superiority_p,
+    untested,
+)
 from .statistics.proportions import accuracies, against_rest, mean_recall
 from .statistics.ranking import Block
 from .supplies import Supplies
@@ -56,6 +65,21 @@ class Result:
                 if (why := fit.method.why_unscored(one))
             }
         return reasons
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """Duration's order is that of the durations themselves, which no fold's model can change."""
+        samples = self.question.samples
+        if METHODS.get(self.method) is Duration:
+            return HeldOut(-np.array([sample.duration_s for sample in samples]), is_learnt=False)
+        return HeldOut(mean_scores(len(samples), self.blocks, self.unscored))
+
+    def clearly_beats(self, other: Result) -> bool:
+        """By a one-sided paired test over surgeons, on the videos that both scored."""
+        question = self.question
+        if question.folds.kind != SURGEON:
+            return False
+        return superiority_p(question.labels, question.surgeons, self.held_out, other.held_out) <= LEVEL
 
     @cached_property
     def withheld(self) -> str | None:
@@ -112,6 +136,16 @@ class Result:
             "brier": round(figures.reliability.brier, 4),
             "calibration_error": round(figures.reliability.error, 4),
         }
+
+
+def surgeon_tests(results: Sequence[Result]) -> dict[str, PermutationTest]:
+    """By method, for results of one question. Each p allows for choosing the best of them."""
+    question, seed = results[0].question, results[0].fits[0][0].method.settings.study.seed
+    methods = {result.method: result.held_out for result in results}
+    if question.folds.kind != SURGEON:
+        # A model that has learnt from a surgeon's other videos can pass by recognising the person.
+        return {name: untested(question.labels, question.surgeons, held_out) for name, held_out in methods.items()}
+    return permutation_tests(question.labels, question.surgeons, methods, seed)
 
 
 def checked_methods(names: Sequence[str]) -> list[str]:

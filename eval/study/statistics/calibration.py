@@ -32,10 +32,20 @@ def reliability(labels: np.ndarray, probabilities: np.ndarray) -> Reliability:
     return Reliability(brier, error, (said / shares).tolist(), (came_true / shares).tolist())
 
 
-def calibrate(labels: np.ndarray, scores: np.ndarray, videos_by_class: np.ndarray) -> Calibration:
-    """Platt's method. Its targets stop short of 0 and 1, so that a few videos cannot make a model certain."""
-    targets = np.where(labels, videos_by_class[1] + 1, 1) / (videos_by_class[labels] + 2)
-    weights = np.tile(compute_sample_weight("balanced", labels), 2) * np.concatenate([1 - targets, targets])
+def calibrate(
+    labels: np.ndarray, scores: np.ndarray, counts_by_class: np.ndarray, surgeons: np.ndarray | None = None
+) -> Calibration:
+    """Platt's method. Its targets stop short of 0 and 1 by `counts_by_class`, so that a few cannot make it certain.
+
+    Given each score's surgeon, every surgeon of a class weighs the same, however many videos they have.
+    """
+    targets = np.where(labels, counts_by_class[1] + 1, 1) / (counts_by_class[labels] + 2)
+    shares = np.ones(len(labels))
+    if surgeons is not None:
+        for label in (0, 1):
+            shares[labels == label] = compute_sample_weight("balanced", surgeons[labels == label])
+    shares *= compute_sample_weight("balanced", labels)
+    weights = np.tile(shares, 2) * np.concatenate([1 - targets, targets])
     logits = np.tile(logit(scores.clip(1 - SUREST, SUREST)), 2)[:, None]
-    model = LogisticRegression(C=1e4).fit(logits, np.repeat([0, 1], len(labels)), weights)
+    model = LogisticRegression(alpha=1e-4).fit(logits, np.repeat([0, 1], len(labels)), weights)
     return Calibration(slope=model.coef_.item(), intercept=np.ravel(model.intercept_).item())
