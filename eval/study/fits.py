@@ -37,13 +37,16 @@ class Fit:
 
     def run(self, on_progress: Callable[[float], None] | None = None) -> None:
         method = self.train(on_progress)
-        self.cache.save(
-            self.entry, {"probabilities": method.predict_proba(self.test), "chosen": json.dumps(method.chosen_)}
-        )
+        probabilities, chosen = method.predict_proba(self.test), json.dumps(method.chosen_)
+        self.cache.save(self.entry, {"probabilities": probabilities, "chosen": chosen, "learnt": method.has_learnt_})
         self._checkpoint.unlink(missing_ok=True)
 
     def probabilities(self) -> np.ndarray:
         return load(self.entry, "probabilities")[0]
+
+    def has_learnt(self) -> bool:
+        """False if the training videos that it could score were all of one class."""
+        return bool(load(self.entry, "learnt")[0])
 
     def chosen(self) -> dict[str, object]:
         return json.loads(str(load(self.entry, "chosen")[0]))

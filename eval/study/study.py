@@ -1,16 +1,17 @@
 """Cross-validates methods on a cohort."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rich.progress import Progress
 
+from ...configs import StudySettings
 from ...stream import InputError
 from ...stream.files import make_private_folder
 from ..archive.manifest import name_rows, refuse
@@ -22,7 +23,7 @@ from .inputs.source import load
 from .methods import COMBINED, MEMBERS, METHODS, NAMES, Duration, TipAttention
 from .methods.method import Rated
 from .questions import Question
-from .statistics.figures import Figures, figures_of, resampled_by
+from .statistics.figures import Figures, figures_of
 from .statistics.permutation import (
     LEVEL,
     HeldOut,
@@ -32,12 +33,28 @@ from .statistics.permutation import (
     superiority_p,
     untested,
 )
-from .statistics.proportions import accuracies, against_rest, mean_recall
-from .statistics.ranking import Block
+from .statistics.proportions import Proportion, mean_recall
+from .statistics.ranking import Block, Interval, percentile_interval, without
 from .supplies import Supplies
 
 # Beyond this share of videos that a method cannot score, its figures would say little of it.
 MAX_UNSCORED = 0.5
+NOTHING_LEARNT = "its fold's model could score only one class of the training videos"
+
+
+class Coverage(NamedTuple):
+    """Of one class."""
+
+    scored: int
+    videos: int
+
+
+class Difference(NamedTuple):
+    """Between two methods' AUCs, on the videos that both scored."""
+
+    auc: float
+    auc_ci: Interval | None
+    p: float | None  # two-sided, over surgeons; None unless they were held out
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +72,43 @@ class Result:
         return [(split.test, mean) for split, mean in zip(self.question.folds.splits, means, strict=True)]
 
     @cached_property
+    def scored_blocks(self) -> list[Block]:
+        """Without the even odds that stand in for a score. They would rank a video by whether it could be scored."""
+        return [
+            without(block, self.unscored if has_learnt else block[0].tolist())
+            for block, has_learnt in zip(self.blocks, self._has_learnt, strict=True)
+        ]
+
+    @cached_property
     def unscored(self) -> dict[int, str]:
-        """By the video's index."""
-        reasons = {}
-        for split, (fit, *_) in zip(self.question.folds.splits, self.fits, strict=True):
-            reasons |= {
-                int(at): why
-                for at, one in zip(split.test, fit.test, strict=True)
-                if (why := fit.method.why_unscored(one))
-            }
-        return reasons
+        """Why, by the video's index. A combination scores only what all its members do."""
+        reasons, tested, judged = {}, set(), set()
+        for split, fits, has_learnt in zip(self.question.folds.splits, self.fits, self._has_learnt, strict=True):
+            indices = split.test.tolist()
+            tested.update(indices)
+            if has_learnt:
+                judged.update(indices)
+            for member in {type(fit.method): fit for fit in fits}.values():
+                for at, video in zip(indices, member.test, strict=True):
+                    if at not in reasons and (why := member.method.why_unscored(video)):
+                        reasons[at] = why
+        return dict.fromkeys(tested - judged, NOTHING_LEARNT) | reasons
+
+    @cached_property
+    def _has_learnt(self) -> list[bool]:
+        """For each test fold, whether every member has a model that learnt something."""
+        return [
+            {type(fit.method) for fit in fits} == {type(fit.method) for fit in fits if fit.has_learnt()}
+            for fits in self.fits
+        ]
+
+    @cached_property
+    def coverage(self) -> dict[str, Coverage]:
+        """By class."""
+        labels, classes = self.question.labels, self.question.classes
+        videos = np.bincount(labels, minlength=len(classes))
+        scored = np.bincount(np.delete(labels, list(self.unscored)), minlength=len(classes))
+        return {name: Coverage(int(scored[at]), int(videos[at])) for at, name in enumerate(classes)}
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -72,14 +116,43 @@ class Result:
         samples = self.question.samples
         if METHODS.get(self.method) is Duration:
             return HeldOut(-np.array([sample.duration_s for sample in samples]), is_learnt=False)
-        return HeldOut(mean_scores(len(samples), self.blocks, self.unscored))
+        return HeldOut(mean_scores(len(samples), self.scored_blocks))
+
+    @cached_property
+    def test(self) -> PermutationTest | None:
+        """Of this method alone. None if it has no figures, or if surgeons were not held out."""
+        if self.withheld:
+            return None
+        test = surgeon_tests([self])[self.method]
+        return None if test.p is None else test
 
     def clearly_beats(self, other: Result) -> bool:
         """By a one-sided paired test over surgeons, on the videos that both scored."""
+        p = self._superiority_p(other)
+        return p is not None and p <= LEVEL
+
+    def difference(self, other: Result) -> Difference | None:
+        """This one's AUC less the other's. None if no videos of two classes have a score from both."""
+        if self.withheld or other.withheld:
+            return None
+        ours, theirs = self._figures_without(other.unscored), other._figures_without(self.unscored)
+        if not (ours and theirs):
+            return None
+        interval = None
+        if ours.replicates is not None and theirs.replicates is not None:
+            interval = percentile_interval(ours.replicates - theirs.replicates)
+        one_sided = [p for p in (self._superiority_p(other), other._superiority_p(self)) if p is not None]
+        return Difference(ours.auc - theirs.auc, interval, min(1.0, 2 * min(one_sided)) if one_sided else None)
+
+    def _superiority_p(self, other: Result) -> float | None:
         question = self.question
         if question.folds.kind != SURGEON:
-            return False
-        return superiority_p(question.labels, question.surgeons, self.held_out, other.held_out) <= LEVEL
+            return None
+        return superiority_p(question.labels, question.surgeons, self.held_out, other.held_out, self.settings.seed)
+
+    @property
+    def settings(self) -> StudySettings:
+        return self.fits[0][0].method.settings.study
 
     @cached_property
     def withheld(self) -> str | None:
@@ -91,7 +164,7 @@ class Result:
         places = (load(video.tips, "places")[0] for video in first.training.videos if video.tips)
         if isinstance(first.method, TipAttention) and np.mean([np.isnan(one).all() for one in places]) > MAX_UNSCORED:
             return "most videos have no tips to draw attention to"
-        return None if self._figures else "no test fold holds two classes"
+        return None if self._figures else "no test fold holds two classes that it can score"
 
     @property
     def figures(self) -> Figures | None:
@@ -99,48 +172,66 @@ class Result:
 
     @cached_property
     def _figures(self) -> Figures | None:
-        question, settings = self.question, self.fits[0][0].method.settings.study
+        return self._figures_of(self.scored_blocks)
+
+    def _figures_without(self, videos: Collection[int]) -> Figures | None:
+        if set(videos) <= self.unscored.keys():
+            return self._figures
+        return self._figures_of([without(block, videos) for block in self.scored_blocks])
+
+    def _figures_of(self, blocks: list[Block]) -> Figures | None:
+        question, settings = self.question, self.settings
         pooled = question.folds.pooled
-        return figures_of(question.labels, self.blocks, pooled, question.surgeons, settings.bootstraps, settings.seed)
+        return figures_of(question.labels, blocks, pooled, question.surgeons, settings.bootstraps, settings.seed)
 
     def chosen(self) -> Counter[tuple[str, object]]:
         """How many of its models made each choice."""
         return Counter(choice for own in self.fits for fit in own for choice in fit.chosen().items())
 
     def record(self) -> dict[str, Any]:
-        question, figures = self.question, self.figures
+        question, figures, test = self.question, self.figures, self.test
+        interval = figures.auc_ci if figures else None
         record = {
             "method": self.method,
             "target": question.target,
             "folds": question.folds.kind,
             "n": len(question.samples),
+            "surgeons": len(set(question.surgeons) - {""}),
             "auc": figures and round(figures.auc, 4),
-            "auc_ci": figures and [round(bound, 4) for bound in figures.auc_ci],
-            "bootstrap_by": resampled_by(question.labels, question.surgeons),
+            "auc_ci": rounded(interval),
+            "bootstrap_by": "surgeon" if interval else None,
+            "p": test and test.p,
+            "chance_auc": rounded(test.chance if test else None),
             "scheme": question.folds.description,
             "validated": question.folds.validates,
             "unscored": len(self.unscored),
+            "coverage": {name: counts._asdict() for name, counts in self.coverage.items()},
             "withheld": self.withheld,
         }
         if not figures:
             return record
 
-        def rounded(shares: dict[str, Any]) -> dict[str, list[float] | None]:
-            return {name: share and np.round(share, 4).tolist() for name, share in shares.items()}
+        def listed(shares: dict[str, Proportion | None]) -> dict[str, list[float | None] | None]:
+            return {name: rounded(share) for name, share in shares.items()}
 
         return record | {
-            **rounded(accuracies(figures.confusion)),
+            **listed(figures.accuracies()),
             "mean_recall": round(mean_recall(figures.confusion), 4),
-            "classes": {name: rounded(against_rest(figures.confusion, at)) for at, name in enumerate(question.classes)},
+            "classes": {name: listed(figures.against_rest(at)) for at, name in enumerate(question.classes)},
             "confusion": figures.confusion.tolist(),
             "brier": round(figures.reliability.brier, 4),
             "calibration_error": round(figures.reliability.error, 4),
         }
 
 
+def rounded(values: Sequence[float | None] | None) -> list[float | None] | None:
+    """As a record holds them."""
+    return None if values is None else [None if value is None else round(value, 4) for value in values]
+
+
 def surgeon_tests(results: Sequence[Result]) -> dict[str, PermutationTest]:
     """By method, for results of one question. Each p allows for choosing the best of them."""
-    question, seed = results[0].question, results[0].fits[0][0].method.settings.study.seed
+    question, seed = results[0].question, results[0].settings.seed
     methods = {result.method: result.held_out for result in results}
     if question.folds.kind != SURGEON:
         # A model that has learnt from a surgeon's other videos can pass by recognising the person.

@@ -119,7 +119,7 @@ class SemiMarkov(Model):
         weights[-1] = np.where(np.isin(np.arange(len(self._gestures)), seen), 0, -100)
         if len(seen) > 1:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                fitted = LogisticRegression(C=c, max_iter=60).fit(features, states)
+                fitted = LogisticRegression(alpha=1 / c, max_iter=60).fit(features, states)
             weights[:, seen[-len(fitted.coef_) :]] = np.vstack([fitted.coef_.T, fitted.intercept_])
         return weights
 

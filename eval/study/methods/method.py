@@ -48,7 +48,7 @@ class Workbench:
 
 
 class Method(ClassifierMixin, BaseEstimator, ABC):
-    """Classes count equally. A video that it cannot score is not learnt from, and gets even odds."""
+    """Classes count equally. A video that it cannot score is not learnt from, and its even odds count in no figure."""
 
     reads_frames: ClassVar[bool] = False
     reads_tips: ClassVar[bool] = False

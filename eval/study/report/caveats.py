@@ -8,7 +8,8 @@ from ...archive.manifest import name_rows
 from ..folds import SURGEON
 from ..methods import COMBINED, MEMBERS, METHODS
 from ..questions import Question
-from ..statistics.figures import resampled_by
+from ..statistics.figures import SURGEONS_FOR_INTERVALS, has_enough_surgeons
+from ..statistics.permutation import LEVEL, more_surgeons
 from ..study import Result
 from ..supplies import Supplies
 
@@ -19,7 +20,8 @@ def limits(results: Sequence[Result], supplies: Supplies, lacks: Sequence[str]) 
     if not cohort.names_surgeons:
         notes.append(
             "The manifest names no surgeons, so a model may have learnt to recognise them and not their skill."
-            " Expect less on a new surgeon."
+            " Expect less on a new surgeon. There is no p and no interval, since both count surgeons:"
+            " add a `surgeon` column."
         )
     for target, count in {one.target: len(cohort.samples) - len(one.samples) for one in questions}.items():
         notes += [f"Not rated for {target}, and so left out of it: {count} of {len(cohort.samples)} videos."] * bool(
@@ -30,24 +32,52 @@ def limits(results: Sequence[Result], supplies: Supplies, lacks: Sequence[str]) 
             f"Too few to set a validation fold aside for {_listed(fixed)}: every setting was fixed beforehand,"
             " and each model trained on all but its test videos."
         )
-    few = {one.target for one in questions if resampled_by(one.labels, one.surgeons) != "surgeon"}
-    if few and cohort.names_surgeons:
-        notes.append(
-            f"Too few surgeons to bootstrap for {', '.join(sorted(few))}: the intervals resample videos."
-            " They hold for these surgeons, and are too narrow for others."
-        )
+    if cohort.names_surgeons:
+        notes.extend(_too_few_surgeons(questions))
     if long := [one.rows[0] for one in cohort.samples if not one.is_marked and one.duration_s > LONGEST_SEGMENT_S]:
         notes.append(
             f"Over {LONGEST_SEGMENT_S // 60} minutes and unmarked, so perhaps more than a capsulorhexis,"
             f" but taken whole: {name_rows(long)}."
         )
-    said = set()
-    for result in sorted(results, key=lambda result: -len(result.unscored)):
-        if result.method not in said and (result.withheld or result.unscored):
-            said.add(result.method)
-            some = f"{len(result.unscored)} videos cannot be scored, and get even odds; predictions.csv says why"
-            notes.append(f"{result.method}: {result.withheld or some}.")
-    return notes
+    return notes + _unscored(results)
+
+
+def _too_few_surgeons(questions: Sequence[Question]) -> Iterator[str]:
+    few = dict.fromkeys(one.target for one in questions if not has_enough_surgeons(one.labels, one.surgeons))
+    if few:
+        yield (
+            f"No intervals for {', '.join(few)}: they need {SURGEONS_FOR_INTERVALS} surgeons in each class."
+            " An AUC within the spread that chance gives may be luck, however many videos there are."
+        )
+    for question in questions:
+        if question.folds.kind != SURGEON:
+            continue
+        for_duration, for_others = (
+            sum(more_surgeons(question.labels, question.surgeons, is_learnt)) for is_learnt in (False, True)
+        )
+        if for_others:
+            duration = f"{for_duration} more" if for_duration else "no more"
+            yield (
+                f"For {question.target}, even a perfect ranking needs more surgeons to reach p = {LEVEL}:"
+                f" {for_others} more for a method that learns, and {duration} for duration."
+            )
+
+
+def _unscored(results: Sequence[Result]) -> list[str]:
+    """A note for each method and target. The kinds of folds share one where they agree."""
+    notes = []
+    for result in results:
+        scored = ", ".join(
+            f"{counts.scored} of {counts.videos} ({name})" for name, counts in result.coverage.items() if counts.videos
+        )
+        subject = f"{result.method}, for {result.question.target}"
+        if result.withheld:
+            notes.append(f"{subject}: {result.withheld}. Scored: {scored}.")
+        elif result.unscored:
+            notes.append(
+                f"{subject}: its figures are of the videos it could score, {scored}. predictions.csv says why."
+            )
+    return list(dict.fromkeys(notes))
 
 
 def departures(results: Sequence[Result], supplies: Supplies) -> Iterator[str]:
@@ -58,6 +88,7 @@ def departures(results: Sequence[Result], supplies: Supplies) -> Iterator[str]:
         yield "The first figures hold whole surgeons out, and compare videos only within a test fold."
     if other := sorted({one.question.folds.description for one in results if _is_not_five_folds(one.question)}):
         yield f"In place of the paper's five folds: {'; '.join(other)}."
+    yield "Intervals and tests count surgeons, and videos that a method could not score are left out of its figures."
     yield "Classes are weighted equally, and a video's prediction is the mean of its test fold's models."
     if settings.study.choose_by != "accuracy":
         yield "A validation fold chooses by loss, not by accuracy."

@@ -18,12 +18,14 @@ from ...archive.sheet import table_bytes
 from ...debrief.pages import page_bytes
 from ..folds import PAPER
 from ..questions import TARGET_NAMES
-from ..statistics.proportions import accuracies, against_rest, mean_recall
-from ..study import Result
+from ..statistics.permutation import LEVEL
+from ..statistics.proportions import mean_recall
+from ..study import NOTHING_LEARNT, Result, rounded
 from ..supplies import Supplies
 from . import published
 from .caveats import departures
 from .plots import curves
+from .terminal import p_text
 
 PAGE, PREDICTIONS, RECORD = "report.html", "predictions.csv", "study.json"
 COLUMNS = (
@@ -50,10 +52,12 @@ def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits
         "versions": {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
     }
     head = {"limits": limits, "departures": list(departures(results, supplies))}
+    differences = [list(_differences(own)) for own in sections]
+    views = [_section(*pair) for pair in zip(sections, differences, strict=True)]
     record = {
         **head,
         "results": [result.record() for result in results],
-        "differences": [row for own in sections for row in _differences(own)],
+        "differences": [row for rows in differences for row in rows],
         "agreement": [vars(one) for one in cohort.agreements],
         **run,
     }
@@ -62,10 +66,10 @@ def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits
         Path(__file__).parent / "templates",
         cohort=cohort,
         surgeons=len({sample.surgeon_key for sample in cohort.samples} - {""}),
-        targets=[
-            (TARGET_NAMES[key], list(map(_section, own)))
-            for key, own in groupby(sections, lambda one: one[0].question.target)
-        ],
+        targets=[(TARGET_NAMES[key], list(own)) for key, own in groupby(views, lambda one: one["question"].target)],
+        is_tested=any(view["is_tested"] for view in views),
+        level=LEVEL,
+        p_text=p_text,
         consensus=CONSENSUS,
         run=run,
         **head,
@@ -79,17 +83,24 @@ def write_study(out: Path, results: Sequence[Result], supplies: Supplies, limits
 
 def _differences(results: Sequence[Result]) -> Iterator[dict[str, Any]]:
     for first, second in combinations(results, 2):
-        if first.figures and second.figures:
-            difference, *interval = np.round(first.figures.difference(second.figures), 4).tolist()
-            which = {"target": first.question.target, "folds": first.question.folds.kind}
-            yield {**which, "method": first.method, "minus": second.method, "auc": difference, "auc_ci": interval}
+        if difference := first.difference(second):
+            yield {
+                "target": first.question.target,
+                "folds": first.question.folds.kind,
+                "method": first.method,
+                "minus": second.method,
+                "auc": round(difference.auc, 4),
+                "auc_ci": rounded(difference.auc_ci),
+                "p": difference.p,
+            }
 
 
 def _predictions(result: Result) -> Iterator[dict[str, Any]]:
     question = result.question
-    for number, (indices, rows) in enumerate(result.blocks, 1):
+    for number, ((indices, rows), (scored, _)) in enumerate(zip(result.blocks, result.scored_blocks, strict=True), 1):
         for at, probabilities in zip(indices.tolist(), rows.tolist(), strict=True):
-            sample, why = question.samples[at], result.unscored.get(at)
+            sample = question.samples[at]
+            why = None if at in scored else result.unscored.get(at, NOTHING_LEARNT)
             scores = (
                 zip(("p_2_3", "p_4", "p_5"), probabilities, strict=True)
                 if probabilities[2:]
@@ -111,12 +122,12 @@ def _predictions(result: Result) -> Iterator[dict[str, Any]]:
                 # A spreadsheet would take 2/3 for a date.
                 "label": label.replace("/", " or "),
                 "predicted": None if why else predicted.replace("/", " or "),
-                **dict(scores),
+                **{name: None if why else score for name, score in scores},
                 "unscored": why,
             }
 
 
-def _section(results: list[Result]) -> dict[str, Any]:
+def _section(results: list[Result], differences: list[dict[str, Any]]) -> dict[str, Any]:
     question, rows = results[0].question, []
     shown = list(enumerate(question.classes))[len(question.classes) == 2 :]
     is_papers = question.folds.kind == PAPER
@@ -126,12 +137,10 @@ def _section(results: list[Result]) -> dict[str, Any]:
         if figures:
             theirs = published.AGAINST_REST if is_papers else {}
             row |= {
-                "accuracies": accuracies(figures.confusion).values(),
+                "accuracies": figures.accuracies().values(),
                 "published_accuracies": published.ACCURACY.get(key) if is_papers else None,
                 "mean_recall": mean_recall(figures.confusion),
-                "classes": [
-                    (name, against_rest(figures.confusion, at).values(), theirs.get((*key, name))) for at, name in shown
-                ],
+                "classes": [(name, figures.against_rest(at).values(), theirs.get((*key, name))) for at, name in shown],
             }
         rows.append(row)
     labels, durations_s = question.labels, np.array([sample.duration_s for sample in question.samples])
@@ -139,9 +148,11 @@ def _section(results: list[Result]) -> dict[str, Any]:
     return {
         "question": question,
         "name": "The paper's folds" if is_papers else "Surgeons held out",
-        "bootstrap_by": results[0].record()["bootstrap_by"],
+        "is_tested": not is_papers,
+        "has_intervals": any(result.figures and result.figures.auc_ci for result in results),
+        "has_unscored": any(result.unscored for result in results),
         "rows": rows,
-        "differences": {(row["method"], row["minus"]): row for row in _differences(results)},
+        "differences": {(row["method"], row["minus"]): row for row in differences},
         "plot": curves(results) if any(result.figures for result in results) else None,
         "counts": np.transpose(counts).tolist(),
         "minutes": [durations_s[split.test].sum() / 60 for split in question.folds.splits],

@@ -9,7 +9,7 @@ The statistic is studentised, because a surgeon of one video has a noisier mean 
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 
@@ -73,13 +73,12 @@ def more_surgeons(labels: np.ndarray, surgeons: np.ndarray, is_learnt: bool) -> 
     return more[0], more[1]
 
 
-def mean_scores(count: int, blocks: Sequence[Block], unscored: Collection[int] = ()) -> np.ndarray:
-    """Each of `count` videos' expected class, averaged over the test folds that hold it. NaN if it has none."""
+def mean_scores(count: int, blocks: Sequence[Block]) -> np.ndarray:
+    """Each of `count` videos' expected class, averaged over the test folds that hold it. NaN if none does."""
     sums, folds = np.zeros(count), np.zeros(count)
     for indices, probabilities in blocks:
         sums[indices] += probabilities @ np.arange(probabilities.shape[1])
         folds[indices] += 1
-    folds[list(unscored)] = 0
     return (sums / np.where(folds > 0, folds, np.nan)).round(9)
 
 
@@ -98,14 +97,16 @@ def permutation_tests(
         return tests
 
     orders, signs, is_exact = _arrangements(list(testable.values()), seed)
-    arranged = {name: one.arranged(orders, signs) for name, one in testable.items()}
-    best = np.max([statistics for statistics, _ in arranged.values()], 0)
-    for name, (statistics, aucs) in arranged.items():
-        is_learnt = methods[name].is_learnt
+    statistics = {name: one.statistics(orders, signs) for name, one in testable.items()}
+    best = np.max(list(statistics.values()), 0)
+    for name in testable:
+        held_out = methods[name]
+        # The AUC that a study reports weighs every video the same, and so must what it is read against.
+        aucs = _RankedSurgeons(labels, surgeons, held_out.scores, by_video=True).aucs(orders, signs)
         tests[name] = replace(
             tests[name],
-            p=_p_value(statistics, best, is_learnt),
-            chance=_chance_spread(aucs, is_learnt),
+            p=_p_value(statistics[name], best, held_out.is_learnt),
+            chance=_chance_spread(aucs, held_out.is_learnt),
             arrangements=len(orders),
             is_exact=is_exact,
         )
@@ -134,10 +135,11 @@ def _p_value(statistics: np.ndarray, best: np.ndarray, is_learnt: bool) -> float
 
 
 def _chance_spread(aucs: np.ndarray, is_learnt: bool) -> tuple[float, float]:
-    reach = np.percentile(aucs, [2.5, 97.5]) - 0.5
+    """A fitted model's is widened on the normal scale, where an AUC is a distance between the classes."""
+    bounds = np.percentile(aucs, [2.5, 97.5], method="inverted_cdf").clip(0, 1)
     if is_learnt:
-        reach *= LEARNT_SPREAD
-    low, high = (0.5 + reach).clip(0, 1).tolist()
+        bounds = norm.cdf(LEARNT_SPREAD * norm.ppf(bounds))
+    low, high = bounds.tolist()
     return low, high
 
 
@@ -160,48 +162,61 @@ def superiority_p(labels: np.ndarray, surgeons: np.ndarray, first: HeldOut, seco
 
 
 class _RankedSurgeons:
-    """What the test needs of each surgeon who has a scored video."""
+    """What the test needs of each surgeon who has a scored video. Each weighs the same, unless `by_video`."""
 
-    def __init__(self, labels: np.ndarray, surgeons: np.ndarray, scores: np.ndarray) -> None:
+    def __init__(self, labels: np.ndarray, surgeons: np.ndarray, scores: np.ndarray, by_video: bool = False) -> None:
         names, surgeon_of = np.unique(surgeons, return_inverse=True)
         is_scored = ~np.isnan(scores)
         labels, scores, surgeon_of = labels[is_scored], scores[is_scored], surgeon_of[is_scored]
         videos = np.bincount(surgeon_of, minlength=len(names))
-        weights = 1 / videos[surgeon_of]
         self.is_present = videos > 0
-        self.count = int(self.is_present.sum())
-        self.is_testable = all(names) and self.count > 1 and len(set(labels)) > 1
+        self.is_testable = all(names) and len(set(surgeon_of)) > 1 and len(set(labels)) > 1
 
         def mean_by_surgeon(values: np.ndarray) -> np.ndarray:
-            return np.bincount(surgeon_of, weights * values, len(names)).round(12)
+            return (np.bincount(surgeon_of, values, len(names)) / np.maximum(videos, 1)).round(12)
 
+        weights = np.ones(len(labels)) if by_video else 1 / videos[surgeon_of]
         ranks = _centred_ranks(scores, weights)
         self.mean_classes = mean_by_surgeon(labels)
         departures = labels - self.mean_classes[surgeon_of]
         self.is_mixed = mean_by_surgeon(departures**2) > 0
+
+        self._weights = np.bincount(surgeon_of, weights, len(names))[self.is_present]
         self._class_variances = mean_by_surgeon(departures**2)[self.is_present]
         self._within = mean_by_surgeon(departures * ranks)[self.is_present]
         self._mean_ranks = mean_by_surgeon(ranks)[self.is_present]
-        self._video_noise = (weights @ ranks**2) / (self.count * videos[self.is_present])
-        self._perfect = float(weights @ (labels * _centred_ranks(labels, weights)))
+        self._video_noise = (weights @ ranks**2) / (weights.sum() * videos[self.is_present])
+        self._perfect_covariance = weights @ (labels * _centred_ranks(labels, weights))
 
     def contributions(self) -> np.ndarray:
-        """Each surgeon's share of the covariance of ranks and classes."""
-        classes = self.mean_classes[self.is_present]
-        return (classes - classes.mean()) * self._mean_ranks + self._within
+        """Each surgeon's share of the true covariance of ranks and classes."""
+        count = len(self.is_present)
+        contributions, _ = self._arranged(np.arange(count)[None], np.ones((1, count)))
+        return contributions[0]
 
-    def arranged(self, orders: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The statistic and the AUC of each arrangement. The statistic is a slope over its cluster-robust error."""
-        dealt = orders[self.is_present[orders]].reshape(len(orders), self.count)
-        classes = self.mean_classes[dealt] - self.mean_classes[self.is_present].mean()
-        contributions = classes * self._mean_ranks + signs[:, self.is_present] * self._within
+    def statistics(self, orders: np.ndarray, signs: np.ndarray) -> np.ndarray:
+        """For each arrangement, the slope of rank on class over its cluster-robust standard error."""
+        contributions, leverages = self._arranged(orders, signs)
         covariances = contributions.sum(1)
-        leverages = classes**2 + self._class_variances
         residuals = contributions - leverages * (covariances / leverages.sum(1))[:, None]
         # Among a few surgeons the residuals can be small by luck, but never truly less than single videos' noise.
         variances = np.maximum((residuals**2).sum(1), leverages @ self._video_noise)
-        errors = np.sqrt(variances + 1e-12)
-        return covariances / errors, 0.5 + 0.5 * covariances / self._perfect
+        # Scores that are all the same have no variance at all.
+        return covariances / np.sqrt(variances + 1e-12)
+
+    def aucs(self, orders: np.ndarray, signs: np.ndarray) -> np.ndarray:
+        """For each arrangement, its slope on a scale where none is 0.5 and a perfect ranking's is 1."""
+        contributions, leverages = self._arranged(orders, signs)
+        perfect_slope = self._perfect_covariance / leverages[0].sum()
+        return 0.5 + 0.5 * contributions.sum(1) / leverages.sum(1) / perfect_slope
+
+    def _arranged(self, orders: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By arrangement and surgeon, the shares of the covariance, and of the classes' variance."""
+        dealt = orders[self.is_present[orders]].reshape(len(orders), -1)
+        classes = self.mean_classes[dealt]
+        classes = classes - np.average(classes, axis=1, weights=self._weights, keepdims=True)
+        contributions = classes * self._mean_ranks + signs[:, self.is_present] * self._within
+        return self._weights * contributions, self._weights * (classes**2 + self._class_variances)
 
 
 def _centred_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

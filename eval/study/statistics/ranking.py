@@ -1,6 +1,6 @@
 """AUC, its bootstrap and its ROC curve, from predictions that may be compared only within their test fold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import permutations
 
 import numpy as np
@@ -11,6 +11,12 @@ Z = float(norm.ppf(0.975))
 Interval = tuple[float, float]
 # The indices of some videos, and a row of class probabilities for each.
 Block = tuple[np.ndarray, np.ndarray]
+
+
+def without(block: Block, videos: Collection[int]) -> Block:
+    indices, probabilities = block
+    is_kept = np.isin(indices, list(videos), invert=True)
+    return indices[is_kept], probabilities[is_kept]
 
 
 class Duels:
@@ -33,6 +39,11 @@ class Duels:
         wins, meetings = (((ours @ matrix) * theirs).sum(1) for matrix in (self.won + self.tied / 2, self.met))
         return wins / np.where(meetings > 0, meetings, np.nan)
 
+    def surgeons_who_met(self, surgeons: np.ndarray) -> set[tuple[str, str]]:
+        """Each pair of a positive's surgeon and a negative's, once."""
+        ours, theirs = self.met.nonzero()
+        return set(zip(surgeons[self.positives[ours]].tolist(), surgeons[self.negatives[theirs]].tolist(), strict=True))
+
     def roc(self) -> tuple[np.ndarray, np.ndarray]:
         """False and true positive rates, whose area is the AUC. Each positive is placed among the negatives it met."""
         met = self.met.sum(1)
@@ -53,10 +64,11 @@ def mean_aucs(duels: Sequence[Duels], draws: np.ndarray) -> np.ndarray:
     return np.mean([one.aucs(draws) for one in duels], 0)
 
 
-def bootstrap_draws(units: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """How often each video is drawn in each resampling of `units`, which are its surgeon or itself."""
-    names, unit_of = np.unique(units, return_inverse=True)
-    return np.random.default_rng(seed).multinomial(len(names), np.full(len(names), 1 / len(names)), count)[:, unit_of]
+def bootstrap_draws(surgeons: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """How often each video is drawn in each resampling of the surgeons."""
+    names, surgeon_of = np.unique(surgeons, return_inverse=True)
+    draws = np.random.default_rng(seed).multinomial(len(names), np.full(len(names), 1 / len(names)), count)
+    return draws[:, surgeon_of]
 
 
 def percentile_interval(replicates: np.ndarray) -> Interval:
@@ -64,15 +76,16 @@ def percentile_interval(replicates: np.ndarray) -> Interval:
     return float(low), float(high)
 
 
-def auc_interval(replicates: np.ndarray, rarer: int, commoner: int) -> Interval:
-    """A perfect ranking resamples only to itself, however few it ranks, and so gets Newcombe's score interval."""
+def auc_interval(replicates: np.ndarray, duels: Sequence[Duels], surgeons: np.ndarray) -> Interval:
+    """A perfect ranking resamples only to itself, and so gets Newcombe's score interval for the surgeons who met."""
     low, high = percentile_interval(replicates)
     if low < 1 and high > 0:
         return low, high
+    meetings = min((one.surgeons_who_met(surgeons) for one in duels), key=len)
+    rivals = np.mean([len(meetings) / len(set(side)) for side in zip(*meetings, strict=True)])
 
     def excess(auc: float) -> float:
-        others = (rarer + commoner) / 2 - 1
-        return 1 - auc - Z**2 * auc * (1 + others * ((1 - auc) / (2 - auc) + auc / (1 + auc))) / (rarer * commoner)
+        return 1 - auc - Z**2 * auc * (1 + (rivals - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))) / len(meetings)
 
     bound = float(np.real(brentq(excess, 0, 1, full_output=True)[0]))
     return (bound, 1.0) if low == 1 else (0.0, 1 - bound)

@@ -71,4 +71,5 @@ def test_a_constant_predictor_scores_one_half_under_every_scheme(shape):
         # The classes' shares differ from fold to fold, and are what biases a pooled AUC.
         for blocks in [fitted] if folds.pooled else [fitted, priors]:
             figures = figures_of(labels, blocks, folds.pooled, surgeons, 100, 0)
-            assert (figures.auc, *figures.auc_ci) == (0.5, 0.5, 0.5)
+            assert figures.auc == 0.5
+            assert figures.auc_ci in (None, (0.5, 0.5))

@@ -9,6 +9,7 @@ from rhexis.eval.study.report import published
 from rhexis.eval.study.statistics.calibration import calibrate, reliability
 from rhexis.eval.study.statistics.figures import figures_of
 from rhexis.eval.study.statistics.proportions import accuracies, against_rest, mean_recall, wilson
+from rhexis.eval.study.statistics.ranking import percentile_interval
 
 # For each class: its videos in the paper's Table 1, how many were called right, and how many were called that class.
 # Then Table 3's sensitivity, specificity, PPV and NPV, each with its interval, in hundredths.
@@ -57,13 +58,17 @@ def confusion_with(rows):
     raise AssertionError
 
 
+def a_surgeon_a_video(confusion):
+    return np.repeat(np.eye(confusion.size, dtype=int), confusion.ravel(), 0).reshape(-1, *confusion.shape)
+
+
 def hundredths(shares):
     return [round(100 * value) for share in shares.values() for value in share]
 
 
 @pytest.mark.parametrize("key", TABLE_3)
 def test_the_papers_tables_follow_from_their_counts(key):
-    confusion = confusion_with(TABLE_3[key])
+    confusion = a_surgeon_a_video(confusion_with(TABLE_3[key]))
     assert hundredths(accuracies(confusion)) == TABLE_2[key]
     assert [round(100 * value) for value in published.ACCURACY[key]] == TABLE_2[key][::3]
     for label, (name, row) in enumerate(zip(("2/3", "4", "5"), TABLE_3[key], strict=True)):
@@ -77,7 +82,6 @@ def test_wilson_is_scipys_and_wider_only_beside_the_ends(trials):
         theirs, ours = stats.binomtest(successes, trials).proportion_ci(method="wilson"), wilson(successes, trials)
         assert ours.low < theirs.low if successes == 1 else ours.low == pytest.approx(theirs.low, abs=1e-12)
         assert ours.high > theirs.high if successes == trials - 1 else ours.high == pytest.approx(theirs.high)
-    assert wilson(0, 0) is None
 
 
 def predictions(seed, classes, count=90, signal=1.0):
@@ -89,7 +93,7 @@ def predictions(seed, classes, count=90, signal=1.0):
 
 
 def pooled(labels, probabilities, surgeons=None, bootstraps=200):
-    surgeons = np.zeros(len(labels)) if surgeons is None else surgeons
+    surgeons = np.arange(len(labels)) if surgeons is None else surgeons
     return figures_of(labels, [(np.arange(len(labels)), probabilities)], True, surgeons, bootstraps, 0)
 
 
@@ -100,13 +104,11 @@ def test_figures_agree_with_scikit_learn(seed, classes):
     figures, called = pooled(labels, probabilities), probabilities.argmax(1)
     scores = probabilities[:, 1] if classes == 2 else probabilities
     assert figures.auc == pytest.approx(metrics.roc_auc_score(labels, scores, multi_class="ovo"))
-    assert accuracies(figures.confusion)["micro_accuracy"].value == pytest.approx(
-        metrics.accuracy_score(labels, called)
-    )
+    assert figures.accuracies()["micro_accuracy"].value == pytest.approx(metrics.accuracy_score(labels, called))
     assert mean_recall(figures.confusion) == pytest.approx(metrics.balanced_accuracy_score(labels, called))
     for label in range(classes):
         precision, recall, *_ = metrics.precision_recall_fscore_support(labels == label, called == label)
-        ours = [share.value for share in against_rest(figures.confusion, label).values()]
+        ours = [share.value for share in figures.against_rest(label).values()]
         assert ours == pytest.approx([recall[1], recall[0], precision[1], precision[0]])
     if classes == 2:
         between = np.linspace(0.013, 0.993, 50)
@@ -129,25 +131,40 @@ def test_the_interval_and_a_paired_difference_agree_with_scipys_bootstrap():
     low, high = stats.bootstrap(data, both, paired=True, method="percentile", rng=0).confidence_interval
     ours, other = (pooled(labels, one, bootstraps=10_000) for one in (first, second))
     assert ours.auc_ci == pytest.approx((low[0], high[0]), abs=0.01)
-    assert ours.difference(other)[1:] == pytest.approx((low[1], high[1]), abs=0.01)
-    assert ours.difference(ours) == (0, 0, 0)
+    assert percentile_interval(ours.replicates - other.replicates) == pytest.approx((low[1], high[1]), abs=0.01)
 
 
-def test_ten_copies_of_each_surgeons_video_do_not_narrow_the_interval():
-    labels, probabilities = predictions(2, 2, 20)
-    surgeons = np.arange(20)
-    once = pooled(labels, probabilities, surgeons)
-    copies = [np.repeat(one, 10, 0) for one in (labels, probabilities, surgeons)]
-    assert pooled(*copies).auc_ci == pytest.approx(once.auc_ci)
-    assert np.ptp(pooled(*copies[:2]).auc_ci) < np.ptp(once.auc_ci) / 2
+def test_ten_copies_of_each_surgeons_video_narrow_no_interval():
+    labels, probabilities = predictions(2, 2, 40)
+    once = pooled(labels, probabilities)
+    copied = pooled(*(np.repeat(one, 10, 0) for one in (labels, probabilities, np.arange(40))))
+    assert copied.auc_ci == pytest.approx(once.auc_ci)
+    for ours, theirs in (copied.accuracies(), once.accuracies()), (copied.against_rest(1), once.against_rest(1)):
+        assert np.array(list(ours.values())) == pytest.approx(np.array(list(theirs.values())))
 
 
-@pytest.mark.parametrize(("each", "leaves_chance_out"), [(2, False), (5, True), (10, True)])
-def test_a_perfect_ranking_of_a_few_is_not_certain(each, leaves_chance_out):
-    labels = np.repeat([0, 1], each)
-    low, high = pooled(labels, np.eye(2)[labels]).auc_ci
-    assert (low > 0.5, low < 0.9, high) == (leaves_chance_out, True, 1)
-    assert pooled(labels, np.eye(2)[1 - labels]).auc_ci == pytest.approx((0, 1 - low))
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("each", [0, 2, 9, 10])
+def test_intervals_need_ten_surgeons_in_every_class(classes, each):
+    labels, probabilities = predictions(0, classes, 300)
+    # The first class has `each` surgeons, and the others one for every video. With none, nobody is named.
+    surgeons = np.where(labels, np.arange(300) + 10, np.arange(300) % each) if each else np.full(300, "")
+    figures = pooled(labels, probabilities, surgeons)
+    shares = [*figures.accuracies().values(), *figures.against_rest(1).values()]
+    bounds = [figures.auc_ci, *(bound for share in shares for bound in share[1:])]
+    assert {bound is not None for bound in bounds} == {each == 10}
+    assert ("(" in figures.auc_text) == (each == 10)
+
+
+def test_a_perfect_ranking_is_as_certain_as_the_comparisons_that_were_made():
+    labels = np.tile([0, 1], 10)
+    perfect = np.eye(2)[labels]
+    low, high = pooled(labels, perfect).auc_ci
+    assert (low, high) == (pytest.approx(0.81, abs=0.01), 1)
+    assert pooled(labels, 1 - perfect).auc_ci == pytest.approx((0, 1 - low))
+    pairs = [(pair, perfect[pair]) for pair in np.split(np.arange(20), 10)]
+    ten_of_ten = stats.binomtest(10, 10).proportion_ci(method="wilson")
+    assert figures_of(labels, pairs, False, np.arange(20), 200, 0).auc_ci == pytest.approx(tuple(ten_of_ten))
 
 
 def test_an_offset_between_test_folds_changes_no_grouped_auc():
