@@ -141,8 +141,9 @@ class Result:
         interval = None
         if ours.replicates is not None and theirs.replicates is not None:
             interval = percentile_interval(ours.replicates - theirs.replicates)
-        one_sided = [p for p in (self._superiority_p(other), other._superiority_p(self)) if p is not None]
-        return Difference(ours.auc - theirs.auc, interval, min(1.0, 2 * min(one_sided)) if one_sided else None)
+        ahead, behind = (self, other) if ours.auc >= theirs.auc else (other, self)
+        one_sided = ahead._superiority_p(behind)
+        return Difference(ours.auc - theirs.auc, interval, None if one_sided is None else min(1.0, 2 * one_sided))
 
     def _superiority_p(self, other: Result) -> float | None:
         question = self.question
@@ -181,8 +182,11 @@ class Result:
 
     def _figures_of(self, blocks: list[Block]) -> Figures | None:
         question, settings = self.question, self.settings
+        # A middle class's probability cannot keep an order that was fixed beforehand.
+        is_ordered = len(question.classes) > 2 and not self.held_out.is_learnt
+        order = self.held_out.scores if is_ordered else None
         pooled = question.folds.pooled
-        return figures_of(question.labels, blocks, pooled, question.surgeons, settings.bootstraps, settings.seed)
+        return figures_of(question.labels, blocks, pooled, question.surgeons, settings.bootstraps, settings.seed, order)
 
     def chosen(self) -> Counter[tuple[str, object]]:
         """How many of its models made each choice."""

@@ -56,10 +56,10 @@ def _too_few_surgeons(questions: Sequence[Question]) -> Iterator[str]:
             sum(more_surgeons(question.labels, question.surgeons, is_learnt)) for is_learnt in (False, True)
         )
         if for_others:
-            duration = f"{for_duration} more" if for_duration else "no more"
+            duration = f"needs {for_duration} more" if for_duration else "has enough"
             yield (
-                f"For {question.target}, even a perfect ranking needs more surgeons to reach p = {LEVEL}:"
-                f" {for_others} more for a method that learns, and {duration} for duration."
+                f"For {question.target}, these surgeons are too few for even a perfect ranking to reach p = {LEVEL}."
+                f" A method that learns needs {for_others} more, and duration {duration}."
             )
 
 
@@ -68,14 +68,16 @@ def _unscored(results: Sequence[Result]) -> list[str]:
     notes = []
     for result in results:
         scored = ", ".join(
-            f"{counts.scored} of {counts.videos} ({name})" for name, counts in result.coverage.items() if counts.videos
+            f"{counts.scored} of {counts.videos} rated {name}"
+            for name, counts in result.coverage.items()
+            if counts.videos
         )
         subject = f"{result.method}, for {result.question.target}"
         if result.withheld:
             notes.append(f"{subject}: {result.withheld}. Scored: {scored}.")
         elif result.unscored:
             notes.append(
-                f"{subject}: its figures are of the videos it could score, {scored}. predictions.csv says why."
+                f"{subject}: its figures are of the videos it could score: {scored}. predictions.csv says why."
             )
     return list(dict.fromkeys(notes))
 

@@ -52,11 +52,17 @@ def has_enough_surgeons(labels: np.ndarray, surgeons: np.ndarray) -> bool:
 
 
 def figures_of(
-    labels: np.ndarray, blocks: Sequence[Block], pooled: bool, surgeons: np.ndarray, bootstraps: int, seed: int
+    labels: np.ndarray,
+    blocks: Sequence[Block],
+    pooled: bool,
+    surgeons: np.ndarray,
+    bootstraps: int,
+    seed: int,
+    order: np.ndarray | None = None,
 ) -> Figures | None:
     """`blocks` are the test folds' predictions, of scored videos only. None if no two classes can be compared."""
     together = np.concatenate([indices for indices, _ in blocks]), np.concatenate([rows for _, rows in blocks])
-    if not (duels := all_duels(labels, [together] if pooled else blocks)):
+    if not (duels := all_duels(labels, [together] if pooled else blocks, order)):
         return None
     classes = together[1].shape[1]
     sums = np.zeros((len(labels), classes))

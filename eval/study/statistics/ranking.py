@@ -1,7 +1,7 @@
 """AUC, its bootstrap and its ROC curve, from predictions that may be compared only within their test fold."""
 
 from collections.abc import Collection, Sequence
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 from scipy.optimize import brentq
@@ -54,9 +54,19 @@ class Duels:
         return rates.clip(0, 1), found @ met / met.sum()
 
 
-def all_duels(labels: np.ndarray, blocks: Sequence[Block]) -> list[Duels]:
-    """Their mean AUC is Hand and Till's. Empty if no block holds two classes."""
-    pairs = [(1, 0)] if blocks[0][1].shape[1] == 2 else permutations(np.unique(labels).tolist(), 2)
+def all_duels(labels: np.ndarray, blocks: Sequence[Block], order: np.ndarray | None = None) -> list[Duels]:
+    """Their mean AUC is Hand and Till's. Empty if no block holds two classes.
+
+    An `order` has one score for each video, higher for a higher class, and takes the probabilities' place.
+    """
+    classes = np.unique(labels).tolist()
+    if order is not None:
+        blocks = [(indices, np.broadcast_to(order[indices, None], rows.shape)) for indices, rows in blocks]
+        pairs = combinations(reversed(classes), 2)
+    elif blocks[0][1].shape[1] == 2:
+        pairs = [(1, 0)]
+    else:
+        pairs = permutations(classes, 2)
     return [duels for pair in pairs if (duels := Duels(labels, blocks, *pair)).met.any()]
 
 

@@ -86,7 +86,7 @@ def test_few_surgeons_get_a_p_and_the_spread_of_chance_and_no_interval(study, pa
         assert {one["auc_ci"], one["bootstrap_by"], *(bound for share in shares for bound in share[1:])} == {None}
         assert (one["p"] is not None, one["chance_auc"] is not None) == (one["folds"] == "surgeon",) * 2
     assert {one["auc_ci"] for one in record["differences"]} == {None}
-    assert any("3 of 6 (novice), 6 of 6 (expert)" in note for note in record["limits"])
+    assert any("3 of 6 rated novice, 6 of 6 rated expert" in note for note in record["limits"])
 
     duration = record["results"][1]
     shown = f"{duration['p']:.3f}", "{:.2f} to {:.2f}".format(*duration["chance_auc"])
@@ -97,6 +97,16 @@ def test_few_surgeons_get_a_p_and_the_spread_of_chance_and_no_interval(study, pa
         assert all(figure in text for figure in shown)
     assert page.locator("td small", has_text=" to ").filter(has_not_text="published").count() == 0
     assert page.locator(".coverage tbody tr").first.inner_text().split() == ["motion", "3", "of", "6", "6", "of", "6"]
+
+
+def test_durations_auc_for_three_classes_is_that_of_shorter_is_better(study):
+    duration = study[0][-1]
+    labels, lengths_s = duration.question.labels, np.array([one.duration_s for one in duration.question.samples])
+    aucs = [
+        roc_auc_score(labels[labels != other] == top, -lengths_s[labels != other])
+        for other, top in enumerate([2, 2, 1])
+    ]
+    assert (duration.question.target, duration.figures.auc) == ("cf", pytest.approx(np.mean(aucs)))
 
 
 def test_a_fold_whose_model_learnt_nothing_scores_nothing(squares, tmp_path):
