@@ -149,7 +149,11 @@ class Result:
         question = self.question
         if question.folds.kind != SURGEON:
             return None
-        return superiority_p(question.labels, question.surgeons, self.held_out, other.held_out, self.settings.seed)
+        if not self.test or self.test.p is None:
+            return 1.0
+        # Two useless methods differ by more than the paired test allows for, so this one must also beat chance.
+        paired = superiority_p(question.labels, question.surgeons, self.held_out, other.held_out, self.settings.seed)
+        return max(paired, self.test.p)
 
     @property
     def settings(self) -> StudySettings:

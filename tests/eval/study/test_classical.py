@@ -22,6 +22,13 @@ def fit(long_squares, tmp_path_factory):
     return long_squares.study(manifest, ["bow"], ["paper"], study={"folds": 4})["bow", "paper"].fits[0][0]
 
 
+def test_aug_bow_finds_the_planted_skill_in_new_surgeons(long_squares, tmp_path):
+    results = long_squares.study(
+        long_squares.manifest(tmp_path / "m.csv"), ["aug-bow"], ["surgeon"], study={"folds": 2}
+    )
+    assert results["aug-bow", "surgeon"].figures.auc > 0.7
+
+
 @pytest.mark.parametrize("name", FIVE)
 def test_each_is_an_estimator_that_scikit_learn_can_cross_validate(fit, name):
     scores = cross_val_score(

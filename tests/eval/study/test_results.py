@@ -18,6 +18,7 @@ from rhexis.eval.study.questions import questions_of
 from rhexis.eval.study.report.caveats import limits
 from rhexis.eval.study.report.files import write_study
 from rhexis.eval.study.report.terminal import auc_tables
+from rhexis.eval.study.statistics.permutation import HeldOut
 from rhexis.eval.study.study import NOTHING_LEARNT, cross_validate
 from rhexis.eval.study.supplies import Supplies
 
@@ -65,6 +66,12 @@ def test_being_unscored_is_no_evidence_of_a_class(study):
     assert result.figures.confusion.tolist() == [[0, 3], [0, 6]]
 
 
+def test_a_combination_scores_only_what_all_its_members_do(study):
+    motion, duration = study[0][:2]
+    fits = [[*first, *second] for first, second in zip(duration.fits, motion.fits, strict=True)]
+    assert replace(motion, method="combined", fits=fits).unscored == motion.unscored != duration.unscored
+
+
 def test_methods_are_compared_on_the_videos_that_both_scored(study):
     motion, duration = [one for one in study[0] if one.question.folds.pooled][:2]
     with (study[1] / "predictions.csv").open(encoding="utf-8-sig") as file:
@@ -107,6 +114,15 @@ def test_durations_auc_for_three_classes_is_that_of_shorter_is_better(study):
         for other, top in enumerate([2, 2, 1])
     ]
     assert (duration.question.target, duration.figures.auc) == ("cf", pytest.approx(np.mean(aucs)))
+
+
+def test_a_method_that_has_not_beaten_chance_beats_no_other(study):
+    """Three and three surgeons are enough for a fixed order, and too few for the same order if it was learnt."""
+    duration = study[0][1]
+    learnt, backwards = replace(duration), replace(duration)
+    vars(learnt)["held_out"] = HeldOut(duration.held_out.scores)
+    vars(backwards)["held_out"] = HeldOut(-duration.held_out.scores)
+    assert (duration.clearly_beats(backwards), learnt.clearly_beats(backwards)) == (True, False)
 
 
 def test_a_fold_whose_model_learnt_nothing_scores_nothing(squares, tmp_path):
