@@ -58,4 +58,5 @@ class Fit:
 
 def _key(video: Video) -> tuple[object, ...]:
     """The same after the cache has moved."""
-    return video.duration_s, *(entry and entry.name for entry in (video.frames, video.tips, video.points))
+    entries = video.frames, video.tips, video.points, video.inspection
+    return video.duration_s, *(entry and entry.name for entry in entries)

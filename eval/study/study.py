@@ -115,7 +115,9 @@ class Result:
         """Duration's order is that of the durations themselves, which no fold's model can change."""
         samples = self.question.samples
         if METHODS.get(self.method) is Duration:
-            return HeldOut(-np.array([sample.duration_s for sample in samples]), is_learnt=False)
+            scores = -np.array([sample.duration_s for sample in samples], float)
+            scores[list(self.unscored)] = np.nan
+            return HeldOut(scores, is_learnt=False)
         return HeldOut(mean_scores(len(samples), self.scored_blocks))
 
     @cached_property

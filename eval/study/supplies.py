@@ -85,7 +85,9 @@ class Supplies:
         )
 
     def videos(self, method: type[Method], samples: Sequence[Sample], tips: TipSource | None) -> list[Video]:
-        sources = self.frames if method.reads_frames else None, tips, self._points if method.reads_points else None
+        frames = self.frames if method.reads_frames else None
+        points = self._points if method.reads_points else None
+        sources = frames, tips, points, self._inspector(tips)
         return [Video(one.duration_s, *(source and self._entry(source, one) for source in sources)) for one in samples]
 
     def signatures(self, samples: Sequence[Sample]) -> list[Path]:
@@ -97,6 +99,13 @@ class Supplies:
         wanted = [(one, self._wanted.get(one.rows, {})) for one in samples]
         lacking = [(one, [source for entry, source in own.items() if not entry.exists()]) for one, own in wanted]
         return [(sample, sources) for sample, sources in lacking if sources]
+
+    def _inspector(self, tips: TipSource | None) -> TrackedSource | None:
+        """The tracker that checks the footage for cuts and other flaws. A study of marked tips runs none."""
+        if self.cohort.samples[0].tips and not self._for_monitor:
+            return None
+        trackers = [tips] if isinstance(tips, TrackedSource) else self._tracked
+        return next((one for one in trackers if not one.bundle.tracker.keypoints), None)
 
     def _entry(self, source: Source, sample: Sample) -> Path:
         if (key := (id(source), sample.rows)) not in self._entries:

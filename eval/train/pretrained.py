@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
@@ -18,6 +18,7 @@ from ...stream.bundle.manifest import TrainingData
 REPOSITORY = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 IMAGENET = TrainingData(terms=f"{REPOSITORY}: Apache 2.0 weights, trained on ImageNet-1k", videos=[])
 WEIGHTS = "model.safetensors"
+LONGEST_WAIT_S = 24 * 3600
 PARTS_OF_BLOCK = ("dw_start", "pw_exp", "dw_mid", "pw_proj")
 PARTS_OF_RESIDUAL = ("conv1", "bn1"), ("conv2", "bn2"), ("conv3", "bn3"), ("downsample.0", "downsample.1")
 NORM_STATE = ("weight", "bias", "running_mean", "running_var", "num_batches_tracked")
@@ -27,6 +28,8 @@ def fetch(source: str, otherwise: str) -> Path:
     """`otherwise` tells how to do without."""
     if (Path(source) / WEIGHTS).is_file():
         return Path(source).resolve() / WEIGHTS
+    # HF_HUB_ETAG_TIMEOUT may be a huge number that means "never", which overflows the client's wait for a socket.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_S)
     try:
         return Path(hf_hub_download(source, WEIGHTS))
     except (OSError, HFValidationError) as error:

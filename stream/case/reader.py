@@ -14,6 +14,7 @@ from ..engine import summary
 from ..engine.marks import Marks
 from ..engine.summary import Segment, summarise
 from ..errors import InputError
+from ..files.walking import list_files, warn_of_unreadable
 from ..versioned import read_json, read_record, read_versioned
 from .earlier_scores import with_notice
 from .missing_footage import withhold_if_cut
@@ -153,8 +154,16 @@ def find_cases(paths: Iterable[Path]) -> list[Path]:
     """Case folders as they are named, and those anywhere below any other folder."""
     found = []
     for path in paths:
-        below = [path] if is_case(path) else sorted(header.parent for header in path.rglob(HEADER))
+        below = [path] if is_case(path) else _cases_below(path)
         if not below:
             raise InputError(f"{path}: not a case or a folder of cases, as `rhexis analyze` and the monitor make")
         found += below
     return list({folder.resolve(): folder for folder in found}.values())
+
+
+def _cases_below(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        return []
+    listing = list_files(folder)
+    warn_of_unreadable(listing)
+    return sorted(path.parent for path in listing.files if path.name == HEADER)

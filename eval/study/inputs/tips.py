@@ -13,6 +13,7 @@ from ....configs import MeasureSettings
 from ....stream.bundle import Bundle, Device, Networks
 from ....stream.engine import motion
 from ....stream.engine.causal import Engine
+from ....stream.engine.flaws import inspect_footage
 from ....stream.engine.geometry import as_xy
 from ....stream.engine.identities import MAX_TIPS
 from ....stream.engine.measures import measure
@@ -92,7 +93,9 @@ class TrackedSource(TipSource):
         velocities = velocities_mm_s(working_stretches(track, settings.limbus_mm, settings.cutoff_hz, self.rate_hz))
         values = np.array([measures[name] for name in EYE_MEASURES], float)
         found = {"velocities": velocities, "measures": values, "withheld": ""}
-        yield where | (_withheld(measures["withheld"]) if measures["withheld"] else found)
+        inspection = inspect_footage(track, settings.limbus_mm)
+        footage = {"spoils": inspection.spoils, "flaw": inspection.flaw or ""}
+        yield where | footage | (_withheld(measures["withheld"]) if measures["withheld"] else found)
 
     def _named(self, sample: Sample, networks: Networks) -> Reader:
         finder, settings = TipFinder.of(networks), self.bundle.tracker

@@ -69,7 +69,7 @@ class Attention(NetworkMethod):
         return self.settings.study_attention.window - max(self.settings.study_attention.change_lags, default=0)
 
     def why_unscored(self, video: Video) -> str | None:
-        return None if len(frames_of(video.frames).clip_ends) else "it holds no whole clip"
+        return video.why_spoiled() if len(frames_of(video.frames).clip_ends) else "it holds no whole clip"
 
     def seconds_to_fit(self, training: int, scored: int, duration_s: float) -> float:
         self.network_ = AttentionNetwork(self.shape).to(self.bench.device)

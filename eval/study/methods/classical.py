@@ -43,7 +43,7 @@ class Classical(Method):
 
     def why_unscored(self, video: Video) -> str | None:
         assert video.points
-        return None if len(descriptors_of(video.points)) else NO_POINTS
+        return video.why_spoiled() if len(descriptors_of(video.points)) else NO_POINTS
 
     def seconds_to_fit(self, training: int, scored: int, duration_s: float) -> float:
         choices, minutes = list(self._choices()), (training + scored) * duration_s / 60

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_sample_weight
 
 from ....configs import Settings
+from ....stream.engine.flaws import Spoils
 from ..inputs.source import Arrays, Cache, load
 
 
@@ -22,10 +23,17 @@ class Video:
     frames: Path | None = None
     tips: Path | None = None
     points: Path | None = None
+    inspection: Path | None = None  # of the engine's track, which tells what is wrong with the footage
+
+    def why_spoiled(self, what: Spoils = Spoils.SCORES) -> str | None:
+        if not self.inspection:
+            return None
+        spoils, flaw = load(self.inspection, "spoils", "flaw")
+        return str(flaw) if spoils >= what else None
 
     def why_no_tips(self) -> str | None:
         assert self.tips
-        return str(load(self.tips, "withheld")[0]) or None
+        return self.why_spoiled() or str(load(self.tips, "withheld")[0]) or None
 
 
 class Rated(NamedTuple):
@@ -85,7 +93,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):
         return False
 
     def why_unscored(self, video: Video) -> str | None:
-        return None
+        return video.why_spoiled()
 
     def seconds_to_fit(self, training: int, scored: int, duration_s: float) -> float:
         """An estimate, from the numbers of videos and their mean length."""

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from ....stream.engine.flaws import Spoils
 from ..inputs.source import load
 from .method import Method, Rated, Video
 
@@ -44,6 +45,9 @@ class Regression(Method):
 
 class Duration(Regression):
     """Shorter is better. That is fixed beforehand, since a few surgeons can teach the opposite by chance."""
+
+    def why_unscored(self, video: Video) -> str | None:
+        return video.why_spoiled(Spoils.DURATION)
 
     def _constrain(self, regression: LogisticRegression) -> None:
         """Where the training videos do not favour the shorter, the odds stay nearly even, and in that order."""

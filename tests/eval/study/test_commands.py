@@ -48,7 +48,8 @@ def test_a_killed_study_resumes_and_writes_its_report(rhexis, squares, tmp_path,
         for method in methods
     ]
     assert [(one["target"], one["folds"], one["method"]) for one in results] == expected
-    assert all(one["n"] == 16 and one["auc_ci"][0] <= one["auc"] <= one["auc_ci"][1] for one in results)
+    assert all(one["n"] == 16 and one["auc_ci"] is None for one in results)
+    assert [one["p"] is not None for one in results] == [folds == "surgeon" for _, folds, _ in expected]
     record = json.loads((tmp_path / "study" / "study.json").read_text())
     assert (record["results"], record["settings"]["study"]["folds"], "torch" in record["versions"]) == (
         results,
