@@ -4,9 +4,10 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 # These run side by side. The others keep pace with a clock, and need the cores to themselves.
 OFFLINE := tests/eval tests/export tests/models tests/configs $(addprefix tests/stream/,bundle case engine files) \
-	$(addprefix tests/stream/video/test_,files.py frame.py hardware.py identity.py live_clock.py parts.py shapes.py stills.py times.py) \
+	$(addprefix tests/stream/video/test_,dicom.py files.py frame.py hardware.py identity.py live_clock.py parts.py) \
+	$(addprefix tests/stream/video/test_,shapes.py splitting.py stills.py times.py tracks.py truncation.py) \
 	$(addprefix tests/cli/test_,bench.py commands.py diagnosis.py users_files.py) \
-	tests/stream/test_redaction.py tests/test_layout.py tests/test_make_venv.py
+	tests/stream/display/test_score_labels.py tests/stream/test_redaction.py tests/test_layout.py tests/test_make_venv.py
 
 .PHONY: demo test lint
 
