@@ -27,7 +27,7 @@ def find_peaks(logits: Tensor, count: int = PEAKS) -> Tensor:
     best, cell = torch.where(logits >= local_best, logits, -100.0).flatten(1).topk(count)
     confidence = best.sigmoid()
 
-    steps = torch.arange(-CENTROID_RADIUS, CENTROID_RADIUS + 1)
+    steps = torch.arange(-CENTROID_RADIUS, CENTROID_RADIUS + 1, device=logits.device)
     side = 2 * CENTROID_RADIUS + 1
     peak_row = cell // columns
     row = peak_row[..., None] + steps[:, None].expand(side, side).flatten()

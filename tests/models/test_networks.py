@@ -34,6 +34,11 @@ def test_the_tracker_gives_peaks_and_three_maps(preset):
     assert (peaks.shape, eye.shape) == ((1, 4, 3), (1, 3, 48, 64))
 
 
+def test_peaks_are_found_on_the_device_that_holds_the_maps():
+    """The meta device refuses a CPU's tensors, as a GPU does."""
+    assert find_peaks(torch.zeros(1, 48, 64, device="meta")).is_meta
+
+
 def test_the_tracker_sees_much_the_same_under_another_lamp_and_nothing_in_the_padding():
     torch.manual_seed(0)
     picture = torch.randint(90, 250, (1, 64, 64, 3), dtype=torch.uint8)
