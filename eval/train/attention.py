@@ -20,6 +20,7 @@ from ...models.encoder import POSITION_UNIT_PX
 from ..datasets.phantom_skill import JAWS, TIP_PX, VISIBLE, random_clip, scattered_frames, unrendered_case
 from ..datasets.views import random_turn
 from ..phantom.seeds import training_seeds
+from .loading import Arrays
 from .loop import fit, mixed_precision
 
 GUIDED_CHANNELS = 4
@@ -66,15 +67,17 @@ def train_encoder(network: AttentionNetwork, settings: Settings, out: Path, prog
     cases = (scattered_frames(seed, STILLS_PER_CASE, settings) for seed in seeds)
     pictures, facts = (np.concatenate(part) for part in zip(*cases, strict=True))
 
-    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
+    def draw_batch(rng: np.random.Generator, _: int) -> Arrays:
         crops = [_crop_with_tip(pictures[i], facts[i], rng) for i in rng.integers(len(pictures), size=BATCH)]
-        batch, known = (torch.from_numpy(np.stack(part)).to(device) for part in zip(*crops, strict=True))
+        return [np.stack(part) for part in zip(*crops, strict=True)]
+
+    def loss_of_batch(batch: Tensor, known: Tensor) -> Tensor:
         with mixed_precision(device):
             features = encoder.features(batch)
         contexts, weights = head.look(features, features.new_zeros(BATCH, head.state_width))
         return guidance_loss(contexts, weights, known, encoder.stride)
 
-    fit(network, loss_of_batch, recipe.encoder_steps, 6e-3, out / "encoder.pt", progress, muon=True)
+    fit(network, draw_batch, loss_of_batch, recipe.encoder_steps, 6e-3, out / "encoder.pt", progress, muon=True)
     with torch.no_grad():
         batches = torch.from_numpy(pictures).split(BATCH)
         fitting, checking = torch.cat([encoder.look(batch.to(device))[1] for batch in batches]).chunk(2)
@@ -96,25 +99,24 @@ def _imagined_contexts(facts: np.ndarray, width: int, size_wh: tuple[int, int], 
 
 def train_lstm(network: AttentionNetwork, settings: Settings, out: Path, progress: Progress) -> None:
     recipe, length = settings.skill_training, settings.attention.window
-    device = next(network.parameters()).device
     seeds = progress.track(training_seeds("lstm", recipe.lstm_cases), description="phantom tips")
     cases = [unrendered_case(seed, settings) for seed in seeds]
 
-    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
+    def draw_batch(rng: np.random.Generator, _: int) -> Arrays:
         chosen = [cases[index] for index in rng.integers(len(cases), size=2 * BATCH)]
         clips = [facts[rng.integers(len(facts) - length) :][:length] for facts, _ in chosen]
         contexts = np.stack(
             [_imagined_contexts(c, network.encoder.width, settings.tracker.size_wh, rng) for c in clips]
         )
-        labels = torch.tensor([int(expert) for _, expert in chosen], device=device)
-        return functional.cross_entropy(
-            network.head(torch.from_numpy(contexts).to(device)[:, :, None, None]).logits, labels
-        )
+        return contexts, np.array([int(expert) for _, expert in chosen])
+
+    def loss_of_batch(contexts: Tensor, labels: Tensor) -> Tensor:
+        return functional.cross_entropy(network.head(contexts[:, :, None, None]).logits, labels)
 
     # A map of one place leaves the spatial attention nothing to learn, and weight decay would only wear it down.
     if spatial := network.head.spatial:
         spatial.requires_grad_(False)
-    fit(network.head, loss_of_batch, recipe.lstm_steps, 5e-3, out / "lstm.pt", progress)
+    fit(network.head, draw_batch, loss_of_batch, recipe.lstm_steps, 5e-3, out / "lstm.pt", progress)
     network.head.requires_grad_(True)
 
 
@@ -131,11 +133,13 @@ def train_head(network: AttentionNetwork, settings: Settings, out: Path, progres
             facts.append(torch.from_numpy(known))
             labels.append(torch.tensor(int(expert)))
 
-    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
+    def draw_batch(rng: np.random.Generator, _: int) -> Arrays:
         chosen = rng.integers(len(windows), size=BATCH)
-        window, known, label = (torch.stack([part[i] for i in chosen]).to(device) for part in (windows, facts, labels))
+        return [torch.stack([part[i] for i in chosen]) for part in (windows, facts, labels)]
+
+    def loss_of_batch(window: Tensor, known: Tensor, label: Tensor) -> Tensor:
         attended = head(window.float())
         guidance = guidance_loss(attended.contexts, attended.spatial, known, encoder.stride)
         return functional.cross_entropy(attended.logits, label) + guidance
 
-    fit(head, loss_of_batch, recipe.head_steps, 5e-4, out / "head.pt", progress)
+    fit(head, draw_batch, loss_of_batch, recipe.head_steps, 5e-4, out / "head.pt", progress)

@@ -1,6 +1,7 @@
 """Trains named keypoints from nothing, by the recipe of Hira et al."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..datasets.annotations.shapes import Annotated
 from ..datasets.keypoints import Posed, augmented, mirrored_order, places_of, read_posed
 from ..datasets.labelled import Labelled, digest
 from .held_out import finder_of
+from .loading import spare_cores
 from .loop import fit, mixed_precision
 from .losses import focal_loss
 
@@ -56,18 +58,33 @@ def train_keypoints(
     tracker, mirror = Tracker(shape).to(device), mirrored_order(names)
     before = _score(finder_of(tracker, shape), held_out)
 
-    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
-        samples = [augmented(training[index], mirror, rng) for index in rng.integers(len(training), size=recipe.batch)]
-        pictures, heat = (torch.from_numpy(np.stack(part)).to(device) for part in zip(*samples, strict=True))
+    def loss_of_batch(pictures: Tensor, heat: Tensor) -> Tensor:
         with mixed_precision(device):
             logits = tracker.maps(pictures)
         return focal_loss(logits.float(), heat, torch.ones_like(heat), recipe.positive_weight)
 
-    fit(tracker, loss_of_batch, recipe.steps, recipe.learning_rate, out / "tracker.pt", progress, weight_decay=0)
+    fit(
+        tracker,
+        partial(_draw_batch, training, mirror, recipe.batch),
+        loss_of_batch,
+        recipe.steps,
+        recipe.learning_rate,
+        out / "tracker.pt",
+        progress,
+        weight_decay=0,
+        workers=spare_cores(device),
+    )
     scores = HeldOut(before=before, after=_score(finder_of(tracker, shape), held_out), caveat=labelled.caveat)
     samples = training[:: max(1, len(training) // EXPORT_SAMPLES)]
     finish_tracker_run(out, tracker, [posed.picture for posed in samples], scores)
     return scores
+
+
+def _draw_batch(
+    frames: list[Posed], mirror: list[int] | None, count: int, rng: np.random.Generator, _step: int
+) -> list[np.ndarray]:
+    samples = [augmented(frames[index], mirror, rng) for index in rng.integers(len(frames), size=count)]
+    return [np.stack(part) for part in zip(*samples, strict=True)]
 
 
 def _score(finder: TipFinder, frames: list[Posed]) -> dict[str, JsonValue] | None:

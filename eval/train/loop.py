@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ...stream import InputError
 from ...stream.files import replacing
+from .loading import DrawBatch, load_batches
 from .optimiser import Optimiser
 
 CHECKPOINT_EVERY = 250
@@ -29,15 +30,20 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def fit(
     model: nn.Module,
-    loss_of_batch: Callable[[np.random.Generator, int], Tensor],
+    draw_batch: DrawBatch,
+    loss_of_batch: Callable[..., Tensor],
     steps: int,
     learning_rate: float,
     checkpoint: Path,
     progress: Progress,
     muon: bool = False,
     weight_decay: float = 0.05,
+    workers: int = 0,
 ) -> None:
-    """Train in place. Each step's batch comes from its own seed, so a resumed run equals an unbroken one."""
+    """Train in place. Each step's batch comes from its own seed, so a resumed run equals an unbroken one.
+
+    `loss_of_batch` takes the arrays that `draw_batch` gave, as tensors on the model's device.
+    """
     _lay_out(model, torch.channels_last)
     optimiser = Optimiser(model, learning_rate, steps, muon, weight_decay)
     parts = {"model": model, "optimiser": optimiser}
@@ -48,8 +54,10 @@ def fit(
     task = progress.add_task(checkpoint.stem, total=steps, completed=optimiser.steps_done)
     model.train()
     losses = []
-    for step in range(optimiser.steps_done, steps):
-        loss = loss_of_batch(np.random.default_rng([steps, step]), step)
+    device = next(model.parameters()).device
+    batches = load_batches(draw_batch, optimiser.steps_done, steps, workers)
+    for step, batch in enumerate(batches, optimiser.steps_done):
+        loss = loss_of_batch(*(part.to(device) for part in batch))
         optimiser.step(loss)
         losses.append(loss.item())
         progress.advance(task)

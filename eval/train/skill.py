@@ -20,6 +20,7 @@ from ..datasets.simulated import phantom_data
 from ..datasets.views import random_turn
 from ..phantom.seeds import training_seeds
 from .attention import GUIDED_CHANNELS, train_encoder, train_head, train_lstm
+from .loading import Arrays
 from .loop import fit
 
 BATCH = 64
@@ -65,15 +66,15 @@ def train_skill(out: Path, settings: Settings, device: torch.device, progress: P
 def _train_tcn(
     tcn: Tcn, cases: list[tuple[np.ndarray, bool]], settings: Settings, out: Path, progress: Progress
 ) -> None:
-    device = next(tcn.parameters()).device
-
-    def loss_of_batch(rng: np.random.Generator, _: int) -> Tensor:
+    def draw_batch(rng: np.random.Generator, _: int) -> Arrays:
         chosen = [cases[index] for index in rng.integers(len(cases), size=BATCH)]
         # From one rolling window up to a whole case, since the TCN will be given both.
         longest = min(len(velocities) for velocities, _ in chosen)
         length = rng.integers(min(round(SHORTEST_CROP_S * settings.tcn.rate_hz), longest), longest + 1)
         crops = [steps[rng.integers(len(steps) - length + 1) :][:length] @ random_turn(rng) for steps, _ in chosen]
-        labels = torch.tensor([int(expert) for _, expert in chosen], device=device)
-        return functional.cross_entropy(tcn(torch.from_numpy(np.stack(crops)).to(device)), labels)
+        return np.stack(crops), np.array([int(expert) for _, expert in chosen])
 
-    fit(tcn, loss_of_batch, settings.skill_training.tcn_steps, 1e-3, out / "tcn.pt", progress)
+    def loss_of_batch(velocities: Tensor, labels: Tensor) -> Tensor:
+        return functional.cross_entropy(tcn(velocities), labels)
+
+    fit(tcn, draw_batch, loss_of_batch, settings.skill_training.tcn_steps, 1e-3, out / "tcn.pt", progress)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from rich.progress import Progress
 from safetensors.torch import load_model
 from torch import Tensor
 
-from ...configs import Settings, TrackerSettings
+from ...configs import Settings, TipTrainingSettings, TrackerSettings
 from ...export.bundle import TRACKER_WEIGHTS
 from ...export.run import HeldOut, Run, finish_tracker_run
 from ...models.hrnet import TrunkHRNet
@@ -25,9 +26,10 @@ from ..datasets.annotations.shapes import Annotated
 from ..datasets.labelled import Labelled, describe_names, digest, with_eye
 from ..datasets.simulated import phantom_data, phantom_stills
 from ..datasets.still import Still
-from ..datasets.tip_batches import TipBatches
+from ..datasets.tip_batches import Batch, TipBatches
 from ..phantom.seeds import training_seeds
 from .held_out import finder_of, score_tips
+from .loading import spare_cores
 from .loop import fit, mixed_precision
 from .losses import tracker_loss
 from .pretrained import IMAGENET, load_imagenet
@@ -142,15 +144,33 @@ def _fit(
 ) -> None:
     recipe, device = settings.tip_training, next(tracker.parameters()).device
 
-    def loss_of_batch(rng: np.random.Generator, step: int) -> Tensor:
-        is_early = step < schedule.early_steps
-        side = recipe.crop if is_early else shape.eye_crop or recipe.crop
-        count = max(2, round(recipe.batch * (recipe.crop / side) ** 2))
-        batch = batches.draw(rng, count, side, EARLY_CLUTTER_SHARE if is_early else LATE_CLUTTER_SHARE)
-        pictures, targets, weights = (torch.from_numpy(part).to(device) for part in batch)
+    def loss_of_batch(pictures: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
         with mixed_precision(device):
             logits = tracker.maps(pictures)
         return tracker_loss(logits.float(), targets, weights, recipe.positive_weight)
 
-    steps = schedule.early_steps + schedule.late_steps
-    fit(tracker, loss_of_batch, steps, schedule.learning_rate, checkpoint, progress, recipe.muon)
+    fit(
+        tracker,
+        partial(_draw_batch, batches, recipe, shape.eye_crop, schedule.early_steps),
+        loss_of_batch,
+        schedule.early_steps + schedule.late_steps,
+        schedule.learning_rate,
+        checkpoint,
+        progress,
+        recipe.muon,
+        workers=spare_cores(device),
+    )
+
+
+def _draw_batch(
+    batches: TipBatches,
+    recipe: TipTrainingSettings,
+    eye_crop: int,
+    early_steps: int,
+    rng: np.random.Generator,
+    step: int,
+) -> Batch:
+    is_early = step < early_steps
+    side = recipe.crop if is_early else eye_crop or recipe.crop
+    count = max(2, round(recipe.batch * (recipe.crop / side) ** 2))
+    return batches.draw(rng, count, side, EARLY_CLUTTER_SHARE if is_early else LATE_CLUTTER_SHARE)
