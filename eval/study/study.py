@@ -80,19 +80,25 @@ class Result:
         ]
 
     @cached_property
-    def unscored(self) -> dict[int, str]:
-        """Why, by the video's index. A combination scores only what all its members do."""
-        reasons, tested, judged = {}, set(), set()
-        for split, fits, has_learnt in zip(self.question.folds.splits, self.fits, self._has_learnt, strict=True):
-            indices = split.test.tolist()
-            tested.update(indices)
-            if has_learnt:
-                judged.update(indices)
+    def unscorable(self) -> dict[int, str]:
+        """Why, by the video's index, whatever a model learns. A combination scores only what all its members do."""
+        reasons = {}
+        for split, fits in zip(self.question.folds.splits, self.fits, strict=True):
             for member in {type(fit.method): fit for fit in fits}.values():
-                for at, video in zip(indices, member.test, strict=True):
+                for at, video in zip(split.test.tolist(), member.test, strict=True):
                     if at not in reasons and (why := member.method.why_unscored(video)):
                         reasons[at] = why
-        return dict.fromkeys(tested - judged, NOTHING_LEARNT) | reasons
+        return reasons
+
+    @cached_property
+    def unscored(self) -> dict[int, str]:
+        """The unscorable videos, and those whose folds' models all learnt nothing."""
+        tested, judged = set(), set()
+        for split, has_learnt in zip(self.question.folds.splits, self._has_learnt, strict=True):
+            tested.update(split.test.tolist())
+            if has_learnt:
+                judged.update(split.test.tolist())
+        return dict.fromkeys(tested - judged, NOTHING_LEARNT) | self.unscorable
 
     @cached_property
     def _has_learnt(self) -> list[bool]:
@@ -116,7 +122,7 @@ class Result:
         samples = self.question.samples
         if METHODS.get(self.method) is Duration:
             scores = -np.array([sample.duration_s for sample in samples], float)
-            scores[list(self.unscored)] = np.nan
+            scores[list(self.unscorable)] = np.nan
             return HeldOut(scores, is_learnt=False)
         return HeldOut(mean_scores(len(samples), self.scored_blocks))
 

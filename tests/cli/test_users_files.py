@@ -70,6 +70,9 @@ def test_the_results_of_a_release_without_a_ledger_are_renewed_and_a_copy_is_kep
 
     (first,) = rhexis.json("report", case, "--out", "debrief.html")
     (rhexis.folder / LEDGER).unlink()
+    # Such a release had none of the last three columns.
+    table = rhexis.folder / "debrief-measures.csv"
+    table.write_bytes(table.read_bytes().replace(b",skill_duration,skill_motion,skill_combined", b""))
     assert first["overlay"] and rhexis.json("report", case, "--out", "debrief.html") == [first]
 
 

@@ -95,11 +95,7 @@ def _why_untrainable(results: Mapping[str, Result], method: str) -> str | None:
     members = [results[member] for member in members_of(method)]
     question = results[method].question
     # The videos' own faults come first, since they are why a fold's model learns nothing.
-    faults = {}
-    for member in members:
-        for split, (fit, *_) in zip(question.folds.splits, member.fits, strict=True):
-            reasons = zip(split.test.tolist(), map(fit.method.why_unscored, fit.test), strict=True)
-            faults |= {at: why for at, why in reasons if why}
+    faults = results[method].unscorable
     if len(set(np.delete(question.labels, list(faults)))) < 2:
         commonest = Counter(faults.values()).most_common(1)[0][0]
         return f"one class has no video that it can score, because {commonest}"
