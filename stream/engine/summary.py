@@ -70,6 +70,9 @@ def summarise(
         else:
             track = read_track(start_s, end_s)
             measures = measure(track, start_s, end_s, settings)
+            if is_live:
+                # Its clock is the real one, so the duration holds whatever became of the picture.
+                measures["duration_s"] = round(end_s - start_s, 3)
             if kind in _UNSCORED or isinstance(networks, str):
                 skill, withheld = None, _UNSCORED.get(kind, str(networks))
             elif networks.bundle.manifest.skill and (flaw := inspect_footage(track, settings.limbus_mm).flaw):

@@ -19,7 +19,8 @@ def test_a_killed_study_resumes_and_writes_its_report(rhexis, squares, tmp_path,
         )
     ]
     columns = [part for pair in ("video=Film", "surgeon=who", "cf=flap", "rf=Rhexis") for part in ("--column", pair)]
-    config = squares.config(tmp_path / "c.toml", study={"folds": 3}, attention_training={"epoch_steps": 20})
+    brief = {"epoch_steps": 4}
+    config = squares.config(tmp_path / "c.toml", study={"folds": 3}, attention_training=brief, tcn_training=brief)
     command = (
         "evaluate",
         squares.manifest(tmp_path / "m.csv", rows),

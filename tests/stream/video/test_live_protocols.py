@@ -189,6 +189,7 @@ class AVFoundation:
         self._due_at = count(time.monotonic() + 0.05, 1 / 25)
         self._next_at = next(self._due_at)
         self.format, self.streams, self.reads = self._container.format, self._container.streams, 0
+        self.metadata = self._container.metadata
 
     def demux(self):
         while True:
