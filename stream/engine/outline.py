@@ -23,7 +23,7 @@ def fit_outline(logits: np.ndarray, certainty: float = MIN_CERTAINTY) -> Ellipse
     count, labels = cv2.connectedComponents((logits > 0).view(np.uint8), connectivity=4)
     if count < 2:
         return None
-    region = labels == (1 + np.bincount(labels.ravel())[1:].argmax() if count > 2 else 1)
+    region = labels == (1 + np.bincount(labels.ravel().astype(np.int32, copy=False))[1:].argmax() if count > 2 else 1)
     if logits[region].max() < certainty:
         return None
     points = np.concatenate([_crossings(logits, region), _crossings(logits.T, region.T)[:, ::-1]]).astype(np.float32)
