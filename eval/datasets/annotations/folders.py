@@ -1,17 +1,12 @@
 """Looks up files by name as Windows and macOS do, where most labels are made."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from ....stream import InputError
-
-
-def name_key(name: str) -> str:
-    """The same for a name in any letter case, and in either form of its accents."""
-    return unicodedata.normalize("NFD", name).casefold()
+from ....stream.engine.marks import caseless
 
 
 class FolderIndex:
@@ -21,12 +16,12 @@ class FolderIndex:
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
     def names(self, folder: Path) -> dict[str, list[str]]:
-        """The names in a folder by their `name_key`; none if it cannot be listed."""
+        """The names in a folder by their `caseless` form; none if it cannot be listed."""
         if folder not in self._listings:
             listing = defaultdict(list)
             with suppress(OSError):
                 for entry in folder.iterdir():
-                    listing[name_key(entry.name)].append(entry.name)
+                    listing[caseless(entry.name)].append(entry.name)
             self._listings[folder] = dict(listing)
         return self._listings[folder]
 
@@ -46,7 +41,7 @@ class FolderIndex:
     def _children(self, folder: Path, name: str) -> list[Path]:
         if name == "..":
             return [folder.parent]
-        spellings = self.names(folder).get(name_key(name), [])
+        spellings = self.names(folder).get(caseless(name), [])
         if name in spellings:
             return [folder / name]
         return [folder / spelling for spelling in spellings]

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ....stream import InputError
+from ....stream.engine.marks import caseless
 from . import cataract_1k
 from .copies import is_from_roboflow, roboflow_video
-from .folders import FolderIndex, name_key
+from .folders import FolderIndex
 from .shapes import CATARACT_1K_TERMS, Annotated
 
 # Where exports keep their pictures, and the subsets that they are put in when nobody has chosen one.
@@ -100,7 +101,7 @@ class PictureFinder:
                 if image := self._picture_in(folder, parts):
                     return image
             found = {one: image for one in search.other_subsets if (image := self._picture_in(one, parts))}
-            if usual := [image for folder, image in found.items() if name_key(folder.name) in USUAL_SUBSETS]:
+            if usual := [image for folder, image in found.items() if caseless(folder.name) in USUAL_SUBSETS]:
                 if len(found) > 1:
                     first, second, *_ = found
                     raise InputError(
@@ -133,7 +134,7 @@ class PictureFinder:
             candidates += [self._label_file.stem, *(base.name for base in self._bases)]
         # A subset's folder holds all of its tasks, and Roboflow deals each surgery's frames out among the subsets.
         if stated or is_from_roboflow(image):
-            candidates = [name for name in candidates if name_key(name) != name_key(subset)]
+            candidates = [name for name in candidates if caseless(name) != caseless(subset)]
         telling = (name for name in candidates if name and not GENERIC_NAME.fullmatch(name.lower()))
         return next(telling, stated or self._label_file.stem)
 
