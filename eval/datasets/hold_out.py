@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...stream import InputError
+from ...stream.engine.marks import caseless
 from .annotations.copies import is_from_roboflow, originals_of
-from .annotations.folders import name_key
 from .annotations.locating import split_names
 from .annotations.shapes import Annotated
 
@@ -33,7 +33,7 @@ def named_groups(pictures: list[Annotated], patterns: Collection[str]) -> set[st
 
 def _matching(names: list[str], pattern: str) -> list[str]:
     exact = [name for name in names if name == pattern or fnmatchcase(name, pattern)]
-    return exact or [name for name in names if name_key(name) == name_key(pattern)]
+    return exact or [name for name in names if caseless(name) == caseless(pattern)]
 
 
 def is_among(picture: Annotated, groups: set[str]) -> bool:
