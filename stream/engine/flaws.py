@@ -7,7 +7,7 @@ import numpy as np
 
 from .cuts import cut_times_s, dissolve_times_s, is_broken_between
 from .marks import clock
-from .repeats import Span, cards, freezes, picture_interval_s
+from .repeats import Span, cards, freezes, picture_interval_s, runs_of
 from .track import Track
 
 MIN_FRAME_RATE = 12
@@ -18,6 +18,9 @@ MAX_BREAK_S = 1.0
 # Where the picture fades, the tip may be lost this long before the eye is.
 FADE_S = 0.2
 MIN_STEREO_MATCH = 0.65
+# An eye is real if it is seen in this share of the frames, or for this long without a break.
+MIN_EYE_SHARE = 0.2
+MIN_STEADY_EYE_S = 2.0
 # The eye's width over its height. Real eyes give about 1.05, and 16:9 stored as 4:3 gives three quarters of that.
 MIN_EYE_ASPECT, MAX_EYE_ASPECT = 0.86, 1.22
 
@@ -46,10 +49,11 @@ def inspect_footage(track: Track, limbus_mm: float, span_s: float | None = None)
     """
     if not track.frame_interval_s or np.isnan(track.column("brightness")).all():
         return Inspection(track)
-    distortion = _why_stereo(track) or _why_not_round(track)
-    if np.isnan(track.column("limbus_x")).all():
-        return Inspection(track, Spoils.DECENTRATION if distortion else Spoils.NOTHING, distortion)
+    two_views = _why_stereo(track)
+    if not _shows_an_eye(track):
+        return Inspection(track, Spoils.DECENTRATION if two_views else Spoils.NOTHING, two_views)
 
+    distortion = two_views or _why_not_round(track)
     interval_s = picture_interval_s(track, limbus_mm)
     # One frame's leeway in twelve, since 12 pictures do not fall evenly on 25 or 30 frames.
     is_jerky = interval_s > 1 / (MIN_FRAME_RATE - 1)
@@ -73,6 +77,13 @@ def inspect_footage(track: Track, limbus_mm: float, span_s: float | None = None)
     if frozen:
         return Inspection(moving, Spoils.SCORES, _frozen_flaw(frozen))
     return Inspection(track)
+
+
+def _shows_an_eye(track: Track) -> bool:
+    """Most checks rest on the eye. On a bench model, the tracker finds a false one now and then, but only briefly."""
+    has_eye = ~np.isnan(track.column("limbus_x"))
+    longest_s = track.frame_interval_s * max((end - first for first, end in runs_of(has_eye)), default=0)
+    return bool(has_eye.mean() >= MIN_EYE_SHARE or longest_s >= MIN_STEADY_EYE_S)
 
 
 def _why_stereo(track: Track) -> str | None:

@@ -73,7 +73,7 @@ def freezes(track: Track, limbus_mm: float) -> list[Span]:
     """Where a picture of the eye is held."""
     is_held = _is_still(track) & ~np.isnan(track.column("limbus_x"))
     held: list[Span] = []
-    for first, last in _runs(is_held):
+    for first, last in runs_of(is_held):
         # The picture first showed in the frame before the first that repeats it.
         span = _span(track, first - 1, last)
         if span.length_s < MIN_STILL_S + track.frame_interval_s:
@@ -93,7 +93,7 @@ def cards(track: Track) -> list[Span]:
     is_lifeless = is_dark | _is_still(track) | (detail < BLANK_DETAIL * np.median(detail[has_eye]))
     mean_change = track.changes("mean_change") + _brightness_changes(track)
     found = []
-    for first, last in _runs(is_dark | ~has_eye):
+    for first, last in runs_of(is_dark | ~has_eye):
         span = _span(track, first, last)
         if span.length_s < (MIN_DARK_S if is_dark[first:last].any() else MIN_CARD_S):
             continue
@@ -149,7 +149,7 @@ def _mean(places: np.ndarray) -> complex:
     return complex(known.mean()) if len(known) else complex(np.nan)
 
 
-def _runs(flags: np.ndarray) -> list[list[int]]:
+def runs_of(flags: np.ndarray) -> list[list[int]]:
     """Each run of true flags, as its first index and the one after its last."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
 

@@ -142,6 +142,12 @@ def test_a_card_withholds_everything_wherever_it_is(clean, perceive, measures_of
         assert_all_withheld(measures_of(clean[:at] + shown + clean[at:40]), f"takes the eye's place from {when};")
 
 
+def test_a_glimpse_of_an_eye_in_other_footage_does_not_make_the_rest_a_card(clean, perceive, track_of):
+    other = perceive([TITLE] * 10)
+    assert inspect_footage(track_of(other * 4 + clean[:5] + other * 4), SETTINGS.limbus_mm).flaw is None
+    assert "title card" in inspect_footage(track_of(other * 20 + clean[:45]), SETTINGS.limbus_mm).flaw
+
+
 def test_a_moment_of_black_spoils_nothing_unless_it_hides_a_cut(clean, perceive, measures_of):
     black = perceive([BLACK] * 4)
     assert measures_of(black + clean)["path_length_mm"] == pytest.approx(measures_of(clean)["path_length_mm"], rel=0.02)
