@@ -7,9 +7,9 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,15 +68,15 @@ class Order:
         made_of = ENGINE_VERSION, self.fingerprint, changed, *(one.model_dump() for one in sections)
         return hashlib.sha256(repr(made_of).encode()).hexdigest()
 
-    def run(self, job: Job, digest: str, on_time: Callable[[float], None] | None = None) -> Outcome:
-        """Analyse the case, unless another run on the same folder gets to it first. A worker has no `on_time`."""
+    def run(self, job: Job, digest: str, watch: Watch | None = None) -> Outcome:
+        """Analyse the case, unless another run on the same folder gets to it first. A worker has no `watch`."""
         try:
             with saving(self.out):
                 make_private_folder(self.out)
             with nullcontext() if self.again else locked(self.out / digest):
                 if old := _whole_case(self.finished(folder_name(job.name)).get(digest)):
                     return Outcome(old, is_old=True)
-                return Outcome(self._run_here(job, digest, on_time) if on_time else self._run_apart(job, digest))
+                return Outcome(self._run_here(job, digest, watch(job)) if watch else self._run_apart(job, digest))
         except Exception as error:
             return _failure(error, job.source)
 
@@ -120,19 +120,23 @@ def run_batch(
     check_holds_cases(out := order.out)
     finished, bundle = order.finished(), open_bundle(order.model)
     waiting: deque[tuple[str, Future[Outcome]] | Outcome] = deque()
-    with _workers(order, len(jobs), scheduler) as workers:
+    with ExitStack() as stack:
+        # They start with the first case that needs them, so that a refusal or a finished batch loads no network.
+        start_workers = cache(lambda: stack.enter_context(_workers(order, len(jobs), scheduler)))
         for make_job in jobs:
             try:
                 digest = order.digest(job := make_job())
                 folder = finished.get(digest) or finished_by_earlier_release(job, bundle, order.measures, finished)
-                if old := _whole_case(folder):
-                    waiting.append(Outcome(old, is_old=True))
-                elif workers:
-                    waiting.append((job.source, workers.submit(replace(order, out=out.absolute()).run, job, digest)))
-                else:
-                    waiting.append(order.run(job, digest, watch(job)))
+                old = _whole_case(folder)
             except (InputError, OSError) as error:
                 waiting.append(_failure(error, getattr(error, "filename", "a video")))
+            else:
+                if old:
+                    waiting.append(Outcome(old, is_old=True))
+                elif workers := start_workers():
+                    waiting.append((job.source, workers.submit(replace(order, out=out.absolute()).run, job, digest)))
+                else:
+                    waiting.append(order.run(job, digest, watch))
             while waiting and (isinstance(waiting[0], Outcome) or waiting[0][1].done()):
                 yield _outcome(waiting.popleft(), out)
         while waiting:
