@@ -65,6 +65,7 @@ def why_unmeasured(
 
 def measure(track: Track, start_s: float, end_s: float, settings: MeasureSettings) -> Measures:
     """`track` holds the frames of this span."""
+    has_outage = missing_s(track.times_s, start_s, end_s) > MAX_MISSING_FRACTION * (end_s - start_s)
     inspection = inspect_footage(track, settings.limbus_mm)
     track = inspection.track
     stretches = measured_stretches(track, settings)
@@ -73,10 +74,10 @@ def measure(track: Track, start_s: float, end_s: float, settings: MeasureSetting
     lost_s = followed_s - seen_s + float(gaps_s[~is_away].sum())
     fraction = seen_s / (end_s - start_s) if seen_s else 0.0
     missing = missing_s(track.times_s, start_s, end_s) / (end_s - start_s) if end_s > start_s else 0.0
+    withheld = why_unmeasured(track, fraction, missing, settings)
     if inspection.spoils >= Spoils.MOTION:
-        withheld = inspection.flaw
-    else:
-        withheld = why_unmeasured(track, fraction, missing, settings)
+        # A source that comes back from an outage can jump, and the outage is then what needs mending.
+        withheld = f"{withheld}; besides, {inspection.flaw}" if has_outage else inspection.flaw
     if not withheld and (lost := lost_s / (seen_s + lost_s)) > settings.max_lost_fraction:
         withheld = f"the tip was lost {lost:.0%} of its time in the eye (at most {settings.max_lost_fraction:.0%})"
     has_centre = inspection.spoils < Spoils.DECENTRATION and 1 - missing >= settings.min_tracked_fraction

@@ -13,6 +13,8 @@ CLEAR_CHANGE = 12.0
 REPEAT_SHARE, REPEAT_REACH_S = 0.5, 0.1
 MIN_CLEAR_PICTURES = 6
 MOVING_MM = 0.15
+# A frame is missing where the next comes more than this many usual intervals later.
+DROP_INTERVALS = 1.75
 
 # An encoder leaves a picture that does not change nearly as it is, but for a flicker around each key frame.
 STILL_CHANGE, STILL_MEAN_CHANGE, STILL_BRIGHTNESS_CHANGE = 1.5, 0.03, 0.1
@@ -45,7 +47,9 @@ class Span(NamedTuple):
 
 def picture_interval_s(track: Track, limbus_mm: float) -> float:
     """The usual time from one picture to the next that differs from it, judged where something plainly moves."""
-    change = track.changes("change")
+    # After dropped frames the change is large, and the frames beside it would pass for repeats.
+    follows_a_drop = np.diff(track.times_s, prepend=track.times_s[0]) > DROP_INTERVALS * track.frame_interval_s
+    change = np.where(follows_a_drop, 0, track.changes("change"))
     reach = max(1, round(REPEAT_REACH_S / track.frame_interval_s))
     new = np.flatnonzero(change > REPEAT_SHARE * highest_nearby(change, reach))
     gaps_s = np.diff(track.times_s[new])
@@ -53,7 +57,9 @@ def picture_interval_s(track: Track, limbus_mm: float) -> float:
     intervals_s = np.minimum(gaps_s[:-1], gaps_s[1:])
     # A key frame changes the picture too, but moves nothing.
     is_moving = (change >= CLEAR_CHANGE) & (_moves_mm(track, reach, limbus_mm) >= MOVING_MM)
-    clear_s = intervals_s[is_moving[new[1:-1]]]
+    drops_so_far = follows_a_drop.cumsum()[new]
+    is_unbroken = drops_so_far[:-2] == drops_so_far[2:]
+    clear_s = intervals_s[is_moving[new[1:-1]] & is_unbroken]
     return float(np.median(clear_s)) if len(clear_s) >= MIN_CLEAR_PICTURES else track.frame_interval_s
 
 

@@ -163,6 +163,15 @@ def test_too_few_different_pictures_leave_the_duration(perceive, measures_of, ra
     assert (measures["duration_s"], measures["path_length_mm"]) == (2, None)
 
 
+def test_frames_that_the_monitor_dropped_are_not_taken_for_repeats(clean):
+    engine = Engine(Networks(open_bundle(), "cpu"))
+    # Three frames of every six are dropped, so that the next changes far more than its neighbours.
+    kept = [(index, *seen) for index, seen in enumerate(clean) if index % 6 < 3]
+    frames = [engine.advance(Arrival(at, at / FPS, size_wh, range(0), None), seen)[0] for at, size_wh, seen in kept]
+    track = Track(np.array([frame.row() for frame in frames]))
+    assert inspect_footage(track, SETTINGS.limbus_mm).flaw is None
+
+
 def test_enough_different_pictures_keep_their_path(clean, perceive, measures_of):
     doubled = perceive([one for one in scene(4, 6) for _ in range(2)], 2 * FPS)
     path_mm = measures_of(clean[:40])["path_length_mm"]

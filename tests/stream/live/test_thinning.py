@@ -2,11 +2,14 @@
 
 import csv
 import json
+import math
 import shutil
+import timeit
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from threadpoolctl import threadpool_limits
 
 from rhexis.stream.bundle.folder import SHIPPED, sha256
 from rhexis.stream.case.tables import read_clips
@@ -14,9 +17,19 @@ from rhexis.stream.engine.scoring import HOLES
 from rhexis.stream.live.backlog import BEHIND
 from rhexis.stream.live.thinning import THINNED, Thinning
 
+IDLE_S = 0.15
+
+
+def products_in(seconds):
+    """How many products of two large matrices one core of this machine works out in this time."""
+    square = np.zeros((1000, 1000), np.float32)
+    with threadpool_limits(1):
+        return math.ceil(seconds / min(timeit.repeat(lambda: square @ square, number=1, repeat=5)))
+
 
 def slowed_demo(folder):
-    """Its tracker also does 40 GFLOP of idle work, which takes two cores over a tenth of a second."""
+    """Its tracker also does idle work. A fixed amount would be too little for one machine and too much for another."""
+    products = products_in(IDLE_S)
     shutil.copytree(SHIPPED / "demo", folder)
     model = onnx.load(SHIPPED / "default" / "tracker.onnx")
     graph = model.graph
@@ -25,9 +38,9 @@ def slowed_demo(folder):
     steps = [("ReduceMax", ["found"], "top"), ("Sub", ["top", "top"], "zero"), ("Squeeze", ["zero"], "nought")]
     steps += [
         ("Expand", ["nought", "square"], "idle0"),
-        *(("MatMul", [f"idle{at}"] * 2, f"idle{at + 1}") for at in range(20)),
+        *(("MatMul", [f"idle{at}"] * 2, f"idle{at + 1}") for at in range(products)),
     ]
-    steps += [("ReduceMax", ["idle20"], "nothing"), ("Add", ["found", "nothing"], "peaks")]
+    steps += [("ReduceMax", [f"idle{products}"], "nothing"), ("Add", ["found", "nothing"], "peaks")]
     graph.node.extend(helper.make_node(kind, inputs, [output]) for kind, inputs, output in steps)
     onnx.save(model, folder / "tracker.onnx")
     manifest = json.loads((folder / "manifest.json").read_text())
