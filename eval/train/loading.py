@@ -1,7 +1,6 @@
 """Draws each step's batch from the step's own seed, in this process or ahead of time in workers."""
 
 import multiprocessing
-import os
 import pickle
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -12,6 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
+
+from ...stream.case.batch import CORES
 
 MAX_WORKERS = 8
 
@@ -24,7 +25,7 @@ def spare_cores(device: torch.device) -> int:
     """How many workers should draw batches. On a CPU, the network itself takes every core."""
     if device.type == "cpu":
         return 0
-    return min(MAX_WORKERS, (os.process_cpu_count() or 1) - 1)
+    return min(MAX_WORKERS, CORES - 1)
 
 
 def load_batches(draw_batch: DrawBatch, first_step: int, steps: int, workers: int) -> Iterable[list[Tensor]]:

@@ -26,7 +26,7 @@ from .run import CaseRun
 from .writer import CaseWriter, check_holds_cases
 
 # Those that this process may use, which under Slurm are not all the machine's.
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 # Beyond this, one thread cannot decode fast enough to feed the others.
 WORKERS = min(CORES, 8)
 
