@@ -1,15 +1,9 @@
-"""Exports as the labelling tools lay them out. Every picture is a drawn eye with one instrument, whose tip is known."""
+"""Each labelling tool's exports are read with the right tips, or refused with the reason."""
 
-import base64
-import io
-import json
 import re
 import shutil
 import unicodedata
-import zlib
-from itertools import groupby
 from pathlib import Path
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -18,169 +12,39 @@ from PIL import Image
 
 from rhexis.eval.datasets.annotations.painted import coco_outlines
 from rhexis.eval.datasets.keypoints import read_posed
-from rhexis.eval.datasets.labelled import read_labelled
 from rhexis.stream import InputError
 
-WIDTH, HEIGHT = 160, 120
-LIMBUS = (np.array([70, 55]) + 40 * np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8])).round(1)
-
-
-def tip(number):
-    return complex(60 + 6 * (number % 7), 40 + 9 * (number // 7))
-
-
-def shaft(number):
-    x, y = tip(number).real, tip(number).imag
-    return np.array([[0, 96], [x, y], [0, 104]])
-
-
-def painted(polygon):
-    return cv2.fillPoly(np.zeros((HEIGHT, WIDTH), np.uint8), [polygon.round().astype(np.int32)], 1)
-
-
-def write_picture(path, number, orientation=1):
-    """The picture's first pixel tells its number."""
-    rgb = np.full((HEIGHT, WIDTH, 3), 200, np.uint8)
-    rgb[painted(LIMBUS) > 0] = 110, 30, 20
-    rgb[painted(shaft(number)) > 0] = 40
-    rgb[0, 0] = number
-    exif = Image.Exif()
-    exif[274] = orientation
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(as_stored(rgb, orientation)).save(path, **({"exif": exif} if orientation > 1 else {}))
-
-
-def as_stored(pixels, orientation):
-    across = pixels.swapaxes(0, 1)
-    turned = pixels, pixels[:, ::-1], pixels[::-1, ::-1], pixels[::-1]
-    return np.ascontiguousarray([*turned, across, across[::-1], across[::-1, ::-1], across[:, ::-1]][orientation - 1])
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
-
-
-def outlined(number):
-    return {"segmentation": [shaft(number).ravel().tolist()]}
-
-
-def pointed(number):
-    return {"keypoints": [tip(number).real, tip(number).imag, 2]}
-
-
-def boxed(number):
-    x, y = tip(number).real, tip(number).imag
-    return {"bbox": [0, y, x, 104 - y], "segmentation": [[0, y, x, y, x, 104, 0, 104]]}
-
-
-def coco(frames, instrument=outlined, limbus=LIMBUS, size=(WIDTH, HEIGHT)):
-    """`frames` holds each picture's number by its name."""
-    annotations = []
-    for number in frames.values():
-        if limbus is not None:
-            annotations.append({"image_id": number, "category_id": 1, "segmentation": [limbus.ravel().tolist()]})
-        if shape := instrument(number):
-            annotations.append({"image_id": number, "category_id": 2, **shape})
-    return {
-        "images": [{"id": n, "file_name": name, "width": size[0], "height": size[1]} for name, n in frames.items()],
-        "categories": [{"id": 1, "name": "Cornea"}, {"id": 2, "name": "cystotome", "keypoints": ["tip"]}],
-        "annotations": annotations,
-    }
-
-
-def write_coco(label_file, pictures, frames, **options):
-    for name, number in frames.items():
-        write_picture(pictures / name, number)
-    write(label_file, coco(frames, **options))
-
-
-def numbered(numbers, first=None):
-    first = numbers[0] if first is None else first
-    return {f"frame_{number - first:06}.PNG": number for number in numbers}
-
-
-def pairs(points):
-    return ";".join(f"{x},{y}" for x, y in points)
-
-
-def cvat_track(numbers, first=0, shift=0, attributes=""):
-    def track(label, tag, points):
-        shapes = [f'<{tag} frame="{n - first}" outside="0" points="{pairs(points(n))}"/>' for n in numbers]
-        return f'<track label="{label}" {attributes}>{"".join(shapes)}</track>'
-
-    tips = track("tip", "points", lambda number: [(tip(number).real + shift, tip(number).imag)])
-    return tips + track("limbus", "polygon", lambda _: LIMBUS)
-
-
-def cvat_image(name, number, attributes="", instrument=None):
-    instrument = instrument or f'<points label="tip" points="{tip(number).real},{tip(number).imag}"/>'
-    shapes = f'{instrument}<polygon label="limbus" points="{pairs(LIMBUS)}"/>'
-    return f'<image name="{name}" width="{WIDTH}" height="{HEIGHT}" {attributes}>{shapes}</image>'
-
-
-def cvat(body, meta=""):
-    size = f"<original_size><width>{WIDTH}</width><height>{HEIGHT}</height></original_size>"
-    return f"<annotations><meta>{meta}{size}</meta>{body}</annotations>"
-
-
-def supervisely(*shapes):
-    limbus = {"classTitle": "Cornea", **supervisely_points("polygon", LIMBUS)}
-    objects = [limbus, *({"classTitle": "cystotome", **shape} for shape in shapes)]
-    return {"size": {"height": HEIGHT, "width": WIDTH}, "tags": [], "objects": objects}
-
-
-def supervisely_points(kind, points):
-    return {"geometryType": kind, "points": {"exterior": np.array(points).tolist(), "interior": []}}
-
-
-def supervisely_bitmap(number):
-    """A palette PNG whose first colour is transparent."""
-    x, y, width, height = cv2.boundingRect(mask := painted(shaft(number)))
-    picture, png = Image.fromarray(mask[y : y + height, x : x + width]), io.BytesIO()
-    picture.putpalette([0, 0, 0, 255, 255, 255])
-    picture.save(png, "PNG", transparency=0)
-    data = base64.b64encode(zlib.compress(png.getvalue())).decode()
-    return {"geometryType": "bitmap", "bitmap": {"data": data, "origin": [x, y]}}
-
-
-def via(frames, limbus="limbus", instrument="cystotome"):
-    def region(points, value):
-        x, y = points.T.tolist()
-        shape = {"name": "polygon", "all_points_x": x, "all_points_y": y}
-        return {"shape_attributes": shape, "region_attributes": {"type": value}}
-
-    return {
-        name: {"filename": name, "regions": [region(LIMBUS, limbus), region(shaft(number), instrument)]}
-        for name, number in frames.items()
-    }
-
-
-def runs(mask):
-    lengths = [len(list(run)) for _, run in groupby([0, *mask.ravel().tolist()])]
-    return [lengths[0] - 1, *lengths[1:]]
-
-
-def read(*paths, leave_out=(), hold_some_out=False):
-    return read_labelled(paths, leave_out, hold_some_out)
-
-
-def numbers_read(labelled):
-    """Checks that each frame has its own picture's tip, and no other."""
-    numbers = []
-    for still in labelled.stills(labelled.training + labelled.held_out):
-        numbers.append(int(still.rgb[0, 0, 0]))
-        assert still.tips == pytest.approx([tip(numbers[-1])], abs=2)
-        assert still.limbus.long == pytest.approx(80, abs=3)
-    return sorted(numbers)
-
-
-def surgeries(labelled):
-    return {picture.surgery for picture in labelled.training + labelled.held_out}
-
-
-def notes(labelled):
-    return "\n".join(labelled.notes)
+from .label_exports import (
+    HEIGHT,
+    LIMBUS,
+    SUPERVISELY_SHAPES,
+    WIDTH,
+    as_stored,
+    boxed,
+    coco,
+    cvat,
+    cvat_image,
+    cvat_track,
+    notes,
+    numbered,
+    numbers_read,
+    outlined,
+    painted,
+    pairs,
+    pointed,
+    read,
+    runs,
+    shaft,
+    supervisely,
+    surgeries,
+    tip,
+    via,
+    write,
+    write_coco,
+    write_picture,
+    write_supervisely,
+    write_two_jobs,
+)
 
 
 @pytest.mark.parametrize(
@@ -260,14 +124,6 @@ def test_a_linked_folder_is_read_once(tmp_path):
     except OSError:
         pytest.skip("this account may not make links")
     assert numbers_read(read(tmp_path)) == [0, 1]
-
-
-def write_two_jobs(folder, shift):
-    for name, number in numbered(range(6)).items():
-        write_picture(folder / "images" / name, number)
-    jobs = "".join(f"<segment><start>{a}</start><stop>{b}</stop></segment>" for a, b in ((0, 3), (2, 5)))
-    body = cvat_track(range(4)) + cvat_track([2, 3], shift=shift) + cvat_track([4, 5])
-    write(folder / "annotations.xml", cvat(body, f"<task><segments>{jobs}</segments></task>"))
 
 
 def test_overlapping_jobs_give_one_tip_or_their_frames_are_passed_over(tmp_path):
@@ -503,30 +359,6 @@ def test_a_picture_with_a_damaged_exif_tag_is_named(tmp_path):
         numbers_read(labelled)
 
 
-def supervisely_graph(number):
-    nodes = {"a1": {"loc": [0, 100]}, "b2": {"loc": [tip(number).real, tip(number).imag]}}
-    return {"geometryType": "graph", "nodes": nodes | {"c3": {"loc": [9, 9], "disabled": True}}}
-
-
-SUPERVISELY_SHAPES = {
-    "polygon": lambda number: supervisely_points("polygon", shaft(number)),
-    "untyped": lambda number: {"bitmap": None, "points": {"exterior": shaft(number).tolist(), "interior": []}},
-    "point": lambda number: supervisely_points("point", [(tip(number).real, tip(number).imag)]),
-    "bitmap": supervisely_bitmap,
-    "graph": supervisely_graph,
-}
-
-
-def write_supervisely(folder):
-    """A project with one dataset for each kind of shape."""
-    nodes = {"a1": {"label": "base"}, "b2": {"label": "tip"}, "c3": {"label": "other tip"}}
-    write(folder / "meta.json", {"classes": [{"title": "cystotome", "geometry_config": {"nodes": nodes}}]})
-    for number, (dataset, shape) in enumerate(SUPERVISELY_SHAPES.items()):
-        write_picture(folder / dataset / "img" / "0.png", number)
-        name = "0.json" if dataset == "untyped" else "0.png.json"
-        write(folder / dataset / "ann" / name, supervisely(shape(number)))
-
-
 def test_a_supervisely_project(tmp_path):
     write_supervisely(tmp_path)
     labelled = read(tmp_path)
@@ -578,86 +410,3 @@ def test_a_folder_is_listed_once_however_many_pictures_it_holds(tmp_path, monkey
     monkeypatch.setattr(Path, "iterdir", lambda folder: listed.append(folder) or iterdir(folder))
     assert len(read(tmp_path).training) == 20
     assert listed.count(tmp_path / "img") == 1
-
-
-ODD_VALUES = [None, True, -1, 0, 1e9, 10**400, float("nan"), "", "x", "../..", "\0", [], [[]], [1], {}, {"a": 1}]
-
-
-def damaged_json(content, rng):
-    holder = {"whole": json.loads(content)}
-    slots = [(holder, "whole")]
-    for parent, key in slots:
-        value = parent[key]
-        if isinstance(value, dict):
-            slots += [(value, inner) for inner in value]
-        elif isinstance(value, list):
-            slots += [(value, index) for index in range(min(2, len(value)))]
-    parent, key = slots[rng.integers(len(slots))]
-    if rng.random() < 0.2:
-        del parent[key]
-    else:
-        parent[key] = ODD_VALUES[rng.integers(len(ODD_VALUES))]
-    return json.dumps(holder.get("whole"))
-
-
-def damaged_xml(content, rng):
-    root = ElementTree.fromstring(content)
-    element = (elements := list(root.iter()))[rng.integers(len(elements))]
-    value = str(ODD_VALUES[rng.integers(len(ODD_VALUES))])
-    if not element.attrib:
-        element.text = value
-    elif rng.random() < 0.2:
-        del element.attrib[rng.choice(list(element.attrib))]
-    else:
-        element.set(str(rng.choice(list(element.attrib))), value)
-    return ElementTree.tostring(root, "unicode")
-
-
-@pytest.mark.parametrize("tool", ["coco", "cvat", "via", "supervisely"])
-def test_any_damage_gives_a_result_or_an_input_error(tmp_path, tool):
-    frames = numbered([0, 1])
-    if tool == "coco":
-        write_coco(tmp_path / "c.json", tmp_path, frames, instrument=lambda number: pointed(number) | boxed(number))
-    elif tool == "cvat":
-        write_two_jobs(tmp_path, 1)
-    elif tool == "via":
-        write_coco(tmp_path / "c.json", tmp_path, frames)
-        attributes = {"region": {"type": {"type": "radio", "options": {"1": "limbus", "2": "hook"}}}}
-        write(tmp_path / "c.json", {"_via_img_metadata": via(frames, "1", "2"), "_via_attributes": attributes})
-    else:
-        write_supervisely(tmp_path)
-    files, rng, results = sorted([*tmp_path.rglob("*.json"), *tmp_path.glob("*.xml")]), np.random.default_rng(0), 0
-    for _ in range(100):
-        file = files[rng.integers(len(files))]
-        content = file.read_text()
-        write(file, damaged_xml(content, rng) if tool == "cvat" else damaged_json(content, rng))
-        try:
-            labelled = read(tmp_path)
-            results += all(np.isfinite(still.tips).all() for still in labelled.stills(labelled.training))
-        except InputError as error:
-            assert str(tmp_path) in str(error)
-        write(file, content)
-    assert 0 < results < 100
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_every_frame_is_read_rightly_or_counted_in_a_note(tmp_path, seed):
-    rng = np.random.default_rng(seed)
-    mark = outlined if seed % 2 else pointed
-    fates = ["good", *rng.choice(["good", "twice", "missing", "blank", "boxed"], 13)]
-    for subset, numbers in (("Train", range(7)), ("Validation", range(7, 14))):
-        fates[numbers[0]] = "good"
-        frames = numbered(numbers)
-        content = coco(frames, lambda number: boxed(number) if fates[number] == "boxed" else mark(number))
-        shapes = [one for one in content["annotations"] if fates[one["image_id"]] != "blank"]
-        content["annotations"] = shapes + [one for one in shapes if fates[one["image_id"]] == "twice"]
-        rng.shuffle(content["annotations"])
-        write(tmp_path / "annotations" / f"instances_{subset}.json", content)
-        for name, number in frames.items():
-            if fates[number] != "missing":
-                write_picture(tmp_path / "images" / subset / rng.choice([name, name.lower()]), number)
-    labelled = read(tmp_path, hold_some_out=True)
-    good = numbers_read(labelled)
-    assert good == [number for number, fate in enumerate(fates) if fate in ("good", "twice")]
-    accounted_for = re.findall(r"(?:passed over|not found)[^:]*: (\d+)", notes(labelled))
-    assert len(good) + sum(map(int, accounted_for)) == len(fates)
